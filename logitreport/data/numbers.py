@@ -1,0 +1,91 @@
+"""Numbers as people write them: separators, decimal commas, currency and percent signs."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from logitreport.stats.arrays import Bools, Floats
+
+Mark = Literal[".", ","]
+MARKS: tuple[Mark, Mark] = (".", ",")
+
+_SIGNS = r"[\p{Sc}%원]|\b(?:USD|EUR|GBP|KRW|JPY|CHF)\b|^(?:US|[ACR])\$"
+_GAP = r"[ '’]"
+_EXPONENT = r"(?:[eE][-+]?\d+)?"
+
+
+def _grammar(mark: Mark) -> str:
+    point, other = (r"\.", ",") if mark == "." else (",", r"\.")
+    # Groups of two before the last are the Indian style.
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:{other}\d{{2,3}})*{other}\d{{3}}|(?:{_GAP}\d{{3}})+)"
+    whole = rf"(?:{grouped}|\d+)(?:{point}\d*)?"
+    return rf"^[-+]?(?:(?:{whole}|{point}\d+){_EXPONENT}|(?i:inf(?:inity)?))$"
+
+
+def _bare(text: pa.Array) -> pa.Array:
+    """Without currency and percent signs, and with each way of writing minus made `-`."""
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKC"), "[−–]", "-")
+        text = pc.replace_substring(pc.replace_substring(text, "∞", "inf"), "\u110b\u116f\u11ab", "")
+    if pc.any(pc.match_substring_regex(text, r"[^-+\d.,]|-$")).as_py():
+        text = pc.utf8_trim_whitespace(pc.replace_substring_regex(text, _SIGNS, ""))
+        text = pc.replace_substring_regex(text, r"^\( *([^-()]+?) *\)$|^([^-]+)-$", r"-\1\2")
+        text = pc.replace_substring_regex(text, r"^([-+]) +", r"\1")
+    return text
+
+
+def _flags(mask: pa.Array) -> Bools:
+    return np.asarray(pc.fill_null(mask, False).to_numpy(zero_copy_only=False))
+
+
+def floats(numbers: pa.Array) -> Floats:
+    return np.asarray(pc.cast(numbers, pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+
+
+@dataclass(frozen=True)
+class Written:
+    """Cells read under both decimal marks. Nulls are readable under neither."""
+
+    text: pa.Array
+    readable: dict[Mark, Bools]
+
+    @classmethod
+    def of(cls, cells: pa.Array) -> "Written":
+        text = _bare(cells)
+        return cls(text, {m: _flags(pc.match_substring_regex(text, _grammar(m))) for m in MARKS})
+
+    def proof(self, mark: Mark) -> int:
+        """How many cells are numbers only if this is the decimal mark."""
+        return int((self.readable[mark] & ~self.readable["," if mark == "." else "."]).sum())
+
+    def ambiguous(self) -> Bools:
+        """Cells such as 1,234 that are a different number under each mark."""
+        marked = _flags(pc.match_substring_regex(self.text, "[.,]"))
+        return self.readable["."] & self.readable[","] & marked
+
+    def values(self, mark: Mark) -> Floats:
+        text = pc.if_else(pa.array(self.readable[mark]), self.text, None)
+        text = pc.replace_substring_regex(text, f"[{',' if mark == '.' else '.'}+]|{_GAP}", "")
+        return floats(pc.replace_substring(text, ",", ".") if mark == "," else text)
+
+
+def has_leading_zeros(text: pa.Array) -> bool:
+    """Codes such as 007, among whole numbers only."""
+    padded = pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1))
+    if not pc.any(padded).as_py():
+        return False
+    digits = pc.ascii_is_decimal(text)
+    decimals = pc.match_substring_regex(text, r"^[-+]?\d*[.,]\d+$")
+    return bool(pc.any(pc.and_(padded, digits)).as_py()) and not pc.any(decimals).as_py()
+
+
+def parse_number(text: str) -> float | None:
+    """A number as a spec writes it."""
+    try:
+        value = float(text)
+    except ValueError:
+        return None
+    return value if np.isfinite(value) and "_" not in text else None

@@ -1,0 +1,153 @@
+"""The predictors' columns, typed and checked against the terms that use them."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from logitreport.data import usable
+from logitreport.data.columns import Column
+from logitreport.data.roles import Reader, special_mentions, term_mentions
+from logitreport.data.rows import Variable
+from logitreport.errors import Finding, InputError, Problems, shown
+from logitreport.spec.terms import Term
+from logitreport.stats.arrays import map_threads
+
+MOST_COLUMNS = 2000
+
+
+@dataclass
+class Predictors:
+    terms: list[Term] = field(default_factory=list)
+    rivals: dict[str, list[Term]] = field(default_factory=dict)
+    columns: dict[str, Column] = field(default_factory=dict)
+    left_out: dict[str, usable.Reason] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+
+
+def _typed(reader: Reader, name: str, optional: bool) -> Column | usable.Reason | InputError:
+    cells, rules, spec = reader.cells, reader.rules(name), reader.job.spec
+    optional = optional and not rules.given("type", "levels", "reference")
+    try:
+        if optional and (reason := usable.reason_by_name(name, list(cells.table.columns).index(name))):
+            return reason
+        column = cells.infer(name, rules)
+        grouped = spec.outcome.events is not None or (spec.weights is not None and spec.counted)
+        if optional and (reason := usable.reason_by_values(cells, column, grouped)):
+            return reason
+        if column.missing.all():
+            raise cells.table.error(name, "every value is missing. Remove it from the spec.")
+        if column.levels is None:
+            return column
+        if not rules.categorical and cells.is_date(column):
+            raise cells.table.error(
+                name,
+                "dates can't be a predictor as they are. Add a column of numbers, such as days "
+                "since a start, or set its type to categorical.",
+            )
+        return cells.categorical(name, rules, column)
+    except InputError as error:
+        return error
+
+
+def _repeats(reader: Reader, name: str) -> bool:
+    """Whether an identifier recurs often enough for its rows to be clusters."""
+    column = reader.labels(name)
+    return 4 < len(column.levels or ()) < 0.8 * (~column.missing).sum()
+
+
+def read_predictors(reader: Reader, problems: Problems, spare: bool = False) -> Predictors:
+    """With `spare`, the stored text of each predictor is freed once it has been read."""
+    spec, table, origin = reader.job.spec, reader.table, reader.job.origin
+    found = Predictors(reader.terms(spec.predictors or []))
+    for name, rival in spec.compare.items():
+        if rival.predictors is not None:
+            found.rivals[name] = reader.terms(rival.predictors)
+    special = {reader.own(name): path for path, name in special_mentions(spec)}
+    asked = [
+        name
+        for terms in (found.terms, *found.rivals.values())
+        for term in terms
+        for name in term.variables
+        if name in table.columns
+    ]
+    excluded = {*special, *map(reader.own, spec.exclude)}
+    defaults = [name for name in table.columns if name not in excluded and spec.predictors is None]
+    names = list(dict.fromkeys([*defaults, *asked]))
+    needed_again = {*special, *map(reader.own, spec.subgroups)}
+
+    def read(name: str) -> Column | usable.Reason | InputError:
+        result = _typed(reader, name, name not in asked)
+        if spare and isinstance(result, Column) and name not in needed_again:
+            table.columns[name] = table.columns[name].take(np.arange(min(len(table), 400)))
+        return result
+
+    for name, result in zip(names, map_threads(read, names, len(table) * len(names)), strict=True):
+        if isinstance(result, InputError):
+            problems.add(result)
+        elif isinstance(result, Column):
+            found.columns[name] = result
+        else:
+            found.left_out[name] = result
+            found.findings.append(Finding("left_out", "note", name, {"reason": result}))
+            if result == "identifier" and not (spec.id or spec.cluster) and _repeats(reader, name):
+                found.findings.append(Finding("repeated_id", "warning", name))
+    found.terms += [Term("column", (name,)) for name in defaults if name in found.columns]
+
+    for path, entry in term_mentions(spec):
+        term = reader.terms([entry])[-1]
+        for name in term.variables:
+            role = special.get(name, ("",))
+            if role[0] in ("outcome", "id", "by"):
+                message = f"{shown(name)} is also the {role[0]} column. Remove it from this list."
+                problems.add(origin.error(path, message))
+            elif name in found.columns and term.kind not in ("column", "interaction"):
+                with problems.collect():
+                    _check_numeric_term(reader, term, found.columns[name], path)
+    return found
+
+
+def _check_numeric_term(
+    reader: Reader, term: Term, column: Column, path: tuple[str | int, ...]
+) -> None:
+    if column.levels is not None:
+        raise reader.job.origin.error(
+            path, f"{term.kind} needs numbers, but {shown(column.name)} holds levels. List it as is."
+        )
+    if term.kind == "log" and (column.values <= 0).any():
+        row = int(np.argmax(column.values <= 0))
+        raise reader.table.error(
+            column.name,
+            f"{column.values[row]:g} has no logarithm. Use a spline or bins, or keep positive "
+            "rows with data.where.",
+            row,
+        )
+
+
+def describe_variable(reader: Reader, column: Column) -> Variable:
+    name, rules = column.name, reader.rules(column.name)
+    label = rules.label or reader.table.labels.get(name, name)
+    variable = Variable(name, label, column.levels, None, rules.unit or column.unit, rules.per)
+    if column.levels is None:
+        return variable
+    if rules.per is not None:
+        raise reader.job.origin.error(
+            ("variables", name, "per"), f"{shown(name)} holds levels, so it has no step. Remove per."
+        )
+    if rules.reference is None:
+        return variable
+    try:
+        reference = column.levels[int(variable.value(rules.reference))]
+    except ValueError as error:
+        raise reader.job.origin.error(("variables", name, "reference"), str(error)) from None
+    return Variable(name, label, column.levels, reference, variable.unit)
+
+
+def count_columns(terms: list[Term], variables: dict[str, Variable]) -> int:
+    def width(name: str) -> int:
+        levels = variables[name].levels
+        return 1 if levels is None else len(levels) - 1
+
+    return sum(
+        len(term.cuts) or max(term.knots - 1, 0) or int(np.prod([width(v) for v in term.variables]))
+        for term in terms
+    )

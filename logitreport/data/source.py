@@ -1,0 +1,106 @@
+"""The one way in for every table, whatever holds it."""
+
+import hashlib
+import os
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from logitreport.data import typed
+from logitreport.data.delimited import read_delimited
+from logitreport.data.table import MOST_CELLS, Table, join
+from logitreport.errors import InputError, suggestion
+from logitreport.spec.data_keys import ReadKeys
+from logitreport.spec.load import Job
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
+
+
+def _require_file(path: Path) -> None:
+    try:
+        with path.open("rb"):
+            return
+    except FileNotFoundError:
+        files = [file.name for file in path.parent.glob("*.*") if not file.name.startswith(".")]
+        hint = suggestion(path.name, files) if files else ""
+        hint = hint if hint.startswith("Did") else "Paths in a spec are relative to the spec."
+        raise InputError(f"{path}: no such file. {hint}") from None
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise InputError(f"{path}: can't read the table ({reason}).") from None
+
+
+def read_batches(source: Source, keys: ReadKeys, wanted: Collection[str]) -> Iterator[Table]:
+    """Text and Parquet files come in pieces. `wanted` names columns that mark the header."""
+    if not isinstance(source, str | os.PathLike):
+        if not hasattr(source, "iloc") or source.ndim != 2:
+            raise InputError(f"data: expected a path or a DataFrame, not {type(source).__name__}.")
+        yield typed.frame_table(source)
+        return
+    path = Path(source)
+    _require_file(path)
+    suffix = path.suffix.lower()
+    if suffix in WORKBOOKS:
+        from logitreport.data.workbook import read_workbook
+
+        yield read_workbook(path, keys, wanted)
+    elif suffix in PARQUET:
+        yield from typed.read_parquet(path)
+    elif suffix in typed.LABELLED:
+        yield typed.read_labelled(path, keys.encoding)
+    else:
+        yield from read_delimited(path, keys, wanted)
+
+
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _content_digest(table: Table) -> str:
+    from pandas.util import hash_array
+
+    digest = hashlib.sha256()
+    for name, column in table.columns.items():
+        values = column.to_numpy()
+        digest.update(name.encode())
+        digest.update(hash_array(values.astype(str) if values.dtype == object else values).data)
+    return digest.hexdigest()
+
+
+def _with_rows(table: Table) -> Table:
+    if not len(table) or not table.columns:
+        raise InputError(f"{table.name} is empty: it has no rows of data. Export it again.")
+    return table
+
+
+def read_table(source: Source, keys: ReadKeys, wanted: Collection[str]) -> tuple[Table, str]:
+    """The whole table and its SHA-256: the file's, or for a DataFrame its contents'."""
+    if not isinstance(source, str | os.PathLike):
+        table = _with_rows(join(read_batches(source, keys, wanted)))
+        return table, _content_digest(table)
+    path = Path(source)
+    _require_file(path)
+    if path.suffix.lower() in PARQUET and typed.parquet_cells(path) > MOST_CELLS:
+        raise InputError(f"{path} is over the limit of a billion cells. Keep fewer columns or rows.")
+    with ThreadPoolExecutor(1) as pool:
+        digest = pool.submit(_file_digest, path)
+        return _with_rows(join(read_batches(path, keys, wanted))), digest.result()
+
+
+def read_job_table(job: Job, data: "Source | None" = None) -> tuple[Table, str]:
+    keys = job.spec.data
+    if data is None and keys.query is not None and keys.url_env is not None:
+        table = _with_rows(join([typed.read_query(keys.query, keys.url_env)]))
+        return table, _content_digest(table)
+    if data is None and keys.path is None:
+        raise job.origin.error(("data",), "no table is named. Add data: {path: FILE}.")
+    wanted = [job.spec.outcome.column or job.spec.outcome.events or ""]
+    return read_table(job.origin.path(keys.path or "") if data is None else data, keys, wanted)

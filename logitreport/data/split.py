@@ -1,0 +1,131 @@
+"""Training, validation and test rows, and the folds of cross-validation."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from logitreport.data.dataset import Dataset
+from logitreport.data.rows import Rows
+from logitreport.data.study_design import SAMPLES, extra_key
+from logitreport.errors import Finding, InputError
+from logitreport.spec.load import Job
+from logitreport.stats.arrays import Ints
+from logitreport.stats.resample import Fold, folds_from_labels, partition
+
+DEFAULT_FOLDS = 10
+
+
+def random_stream(seed: int, purpose: str, index: int = 0) -> np.random.Generator:
+    """Each use of chance has its own stream, so adding one step never changes another."""
+    return np.random.default_rng([seed, zlib.crc32(purpose.encode()), index])
+
+
+@dataclass(frozen=True)
+class Split:
+    train: Rows
+    holdouts: dict[str, Rows]
+    folds: list[Fold]  # of the training rows; empty when nothing needs them
+    findings: list[Finding]
+
+
+def make_folds(rows: Rows, count: int, labels: Ints | None, rng: np.random.Generator) -> list[Fold]:
+    """Random folds are no more than the units of the rarer outcome."""
+    if labels is not None:
+        folds = folds_from_labels(labels, rows.w, int(labels.max()) + 1)
+    else:
+        count = max(min(count, rows.units.count(0), rows.units.count(1)), 2)
+        folds = partition(rows.units, [1.0] * count, rng)
+    return [fold for fold in folds if len(fold.rows)]
+
+
+def has_both_outcomes(rows: Rows) -> bool:
+    return 1e-9 < rows.events < rows.total - 1e-9
+
+
+def _samples(job: Job, rows: Rows) -> dict[str, Rows]:
+    keys, rng = job.spec.validation, random_stream(job.spec.seed, "holdout")
+    samples = {"train": rows}
+    if (labels := rows.columns.get(extra_key("sample"))) is not None:
+        parts = zip(SAMPLES, folds_from_labels(labels, rows.w, 3), strict=True)
+        samples = {name: rows.part(part) for name, part in parts if len(part.rows)}
+        if "train" not in samples or len(samples) < 2:
+            raise job.origin.error(
+                ("validation", "column" if keys.column else "test_from"),
+                f"every row is {' or '.join(samples)}. It needs rows to train on and rows to test.",
+            )
+    shares = {"validation": keys.validation, "test": keys.test}
+    if wanted := {name: share for name, share in shares.items() if share}:
+        rest = samples["train"]
+        folds = partition(rest.units, [1 - sum(wanted.values()), *wanted.values()], rng)
+        samples |= {n: rest.part(fold) for n, fold in zip(["train", *wanted], folds, strict=True)}
+    return {name: samples[name] for name in SAMPLES if name in samples}
+
+
+def _check_fold_column(job: Job, train: Rows, role: str, path: tuple[str, ...]) -> None:
+    labels = train.columns.get(extra_key(role))
+    if labels is None:
+        return
+    if (labels < 0).any():
+        number = train.numbers[np.argmax(labels < 0)]
+        raise job.origin.error(path, f"data row {number} has no fold. Give every training row one.")
+    count = len(np.unique(labels))
+    if not (3 if role == "lasso" else 2) <= count <= 100:
+        raise job.origin.error(path, f"the column makes {count} folds. Use from 3 to 100.")
+    for fold in make_folds(train, count, labels, random_stream(0, role)):
+        if not has_both_outcomes(train.weighted(fold.fitting_weights(train.w))):
+            raise job.origin.error(
+                path, "one fold holds every event or every non-event. Spread them over the folds."
+            )
+
+
+def _shared_clusters(groups: list[Ints]) -> int:
+    return int((np.bincount(np.concatenate([np.unique(group) for group in groups])) > 1).sum())
+
+
+def split_rows(job: Job, dataset: Dataset) -> Split:
+    spec, keys = job.spec, job.spec.validation
+    name = dataset.outcome.name
+    if not has_both_outcomes(dataset.rows):
+        raise InputError(
+            f"{dataset.account.source}, column {name!r}: the rows that can be used all have the "
+            "same outcome. It needs both events and non-events."
+        )
+    holdouts = _samples(job, dataset.rows)
+    train = holdouts.pop("train")
+    unit = "rows" if train.cluster is None else "clusters"
+    rarer = min(train.units.count(0), train.units.count(1))
+    if rarer < 3:
+        raise InputError(
+            f"{dataset.account.source}, column {name!r}: only {rarer} training {unit} have the "
+            "rarer outcome, too few to fit and validate a model. It needs at least 3 events and "
+            "3 non-events."
+        )
+    for sample, rows in holdouts.items():
+        if not len(rows) or (sample == "validation" and not has_both_outcomes(rows)):
+            raise job.origin.error(
+                ("validation",),
+                f"the {sample} rows don't hold both events and non-events. Hold out more rows, "
+                "or remove this key to cross-validate.",
+            )
+    _check_fold_column(job, train, "folds", ("validation", "fold_column"))
+    _check_fold_column(job, train, "lasso", ("selection", "lasso", "fold_column"))
+
+    tuning = spec.threshold.value is None or spec.rebalancing.methods or spec.compare
+    needed = "test" not in holdouts or (tuning and "validation" not in holdouts)
+    folds, findings = [], []
+    if needed or keys.given("folds", "fold_column"):
+        asked, labels = keys.folds or DEFAULT_FOLDS, train.columns.get(extra_key("folds"))
+        folds = make_folds(train, asked, labels, random_stream(spec.seed, "folds"))
+        if labels is None and len(folds) < asked:
+            figures = {"asked": asked, "folds": len(folds)}
+            findings.append(Finding("fewer_folds", "note", None, figures))
+    if train.cluster is not None:
+        others = [rows.cluster for rows in holdouts.values() if rows.cluster is not None]
+        shared = _shared_clusters([train.cluster, *others])
+        shared = shared or (folds and _shared_clusters([train.cluster[f.rows] for f in folds]))
+        if shared:
+            findings.append(Finding("cluster_split", "warning", None, {"clusters": shared}))
+        if (groups := train.sampling.groups) < 30:
+            findings.append(Finding("few_clusters", "warning", None, {"clusters": groups}))
+    return Split(train, holdouts, folds, findings)

@@ -1,0 +1,138 @@
+"""The columns that say how rows were gathered: outcome, weights, clusters and samples."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from logitreport.data.columns import Column
+from logitreport.data.outcome import Outcome, resolve_sides
+from logitreport.data.roles import Reader
+from logitreport.errors import Problems, shown
+from logitreport.stats.arrays import Bools, Floats, Ints, Values
+
+SAMPLES = ("train", "validation", "test")
+SAMPLE_WORDS = {"train": 0, "training": 0, "validation": 1, "valid": 1, "test": 2, "testing": 2}
+
+
+@dataclass
+class StudyDesign:
+    """`events` and `non_events` hold each row's weight on either side, NaN where unknown."""
+
+    outcome: Outcome | None = None
+    events: Floats = field(default_factory=lambda: np.empty(0))
+    non_events: Floats = field(default_factory=lambda: np.empty(0))
+    offset: Floats | None = None
+    cluster: Ints | None = None
+    cluster_names: list[str] = field(default_factory=list)
+    ids: Column | None = None
+    # Sample, fold and score columns, under keys that no column's name can equal.
+    extras: dict[str, Values] = field(default_factory=dict)
+    required: dict[str, Column] = field(default_factory=dict)
+
+    def need(self, column: Column) -> Column:
+        self.required[column.name] = column
+        return column
+
+
+def extra_key(role: str, name: str = "") -> str:
+    return f"\n{role} {name}"
+
+
+def _weights(reader: Reader, design: StudyDesign, name: str, whole: bool) -> Floats:
+    column = design.need(reader.numeric(name))
+    values: Floats = column.values
+    wrong: Bools = (values < 0) | (whole & (abs(values - values.round()) > 1e-9))
+    if wrong.any():
+        row = int(np.argmax(wrong))
+        fix = "Weights and counts can't be negative."
+        if values[row] > 0:
+            fix = "Counts must be whole numbers; for survey weights, set weights.kind to sampling."
+        raise reader.table.error(column.name, f"found {values[row]:g}. {fix}", row)
+    if whole and np.nansum(values) > 1e15:
+        raise reader.table.error(column.name, "the counts are over the limit of 1e15 in all.")
+    return values
+
+
+def _outcome(reader: Reader, design: StudyDesign) -> None:
+    spec = reader.job.spec
+    keys = spec.outcome
+    name = reader.own(keys.column or keys.events or "")
+    label = reader.rules(name).label or reader.table.labels.get(name, name)
+    if keys.non_events is not None:
+        design.outcome = Outcome(name, label, (name,), (reader.own(keys.non_events),), counts=True)
+        design.events = _weights(reader, design, name, whole=True)
+        design.non_events = _weights(reader, design, keys.non_events, whole=True)
+        return
+    column = design.need(reader.labels(name))
+    sides = resolve_sides(
+        column, keys, reader.table, lambda key, text: reader.job.origin.error(("outcome", key), text)
+    )
+    design.outcome = Outcome(name, label, *sides)
+    y = design.outcome.code(column)[0]
+    w = 1.0 if spec.weights is None else _weights(reader, design, spec.weights.column, spec.counted)
+    design.events, design.non_events = y * w, (1 - y) * w
+
+
+def _clusters(reader: Reader, design: StudyDesign) -> None:
+    spec = reader.job.spec
+    if spec.id is not None:
+        design.ids = reader.labels(spec.id)
+    if spec.cluster:
+        columns = [design.need(reader.labels(name)) for name in spec.cluster]
+        design.cluster_names = [column.name for column in columns]
+        design.cluster = np.zeros(len(reader.table), dtype=np.int64)
+        for column in columns:
+            combined = design.cluster * (len(column.levels or ()) + 1) + column.values + 1
+            design.cluster = np.unique(combined, return_inverse=True)[1]
+    elif (ids := design.ids) is not None and len(ids.levels or ()) < (~ids.missing).sum():
+        design.cluster_names = [ids.name]
+        alone = len(ids.levels or ()) + np.cumsum(ids.missing) - 1
+        design.cluster = np.where(ids.missing, alone, ids.values)
+
+
+def _samples(reader: Reader, design: StudyDesign) -> None:
+    keys = reader.job.spec.validation
+    if keys.column is not None:
+        column = design.need(reader.labels(keys.column))
+        roles = [SAMPLE_WORDS.get(level.casefold()) for level in column.levels or ()]
+        if None in roles:
+            odd = roles.index(None)
+            raise reader.table.error(
+                column.name,
+                f"{shown((column.levels or ())[odd])} is not train, validation or test. "
+                "Correct it, or map it with recode.",
+                column.first_row(odd),
+            )
+        design.extras[extra_key("sample")] = np.array([*roles, 0])[column.values]
+    elif keys.date is not None and keys.test_from is not None:
+        values, start = reader.against(keys.date, keys.test_from, ("validation", "test_from"))
+        design.need(Column(reader.own(keys.date), np.where(np.isnan(values), np.nan, 0.0)))
+        design.extras[extra_key("sample")] = np.where(values >= start, 2, 0)
+
+
+def read_study_design(reader: Reader, problems: Problems) -> StudyDesign:
+    spec, design = reader.job.spec, StudyDesign()
+    for read in (_outcome, _clusters, _samples):
+        with problems.collect():
+            read(reader, design)
+    folds = {"folds": spec.validation.fold_column, "lasso": spec.selection.lasso.fold_column}
+    for role, name in folds.items():
+        if name is not None:
+            design.extras[extra_key(role)] = reader.labels(name).values
+    with problems.collect():
+        if spec.offset is not None:
+            design.offset = design.need(reader.numeric(spec.offset)).values
+            if (far := abs(design.offset) > 100).any():
+                row = int(np.argmax(far))
+                raise reader.table.error(
+                    reader.own(spec.offset),
+                    f"{design.offset[row]:g} is too large for an offset, which is in log-odds. "
+                    "Take its logarithm, or make it a predictor.",
+                    row,
+                )
+    for name, rival in spec.compare.items():
+        with problems.collect():
+            if rival.score is not None:
+                scores = design.need(reader.numeric(rival.score)).values
+                design.extras[extra_key("score", name)] = scores
+    return design

@@ -1,0 +1,102 @@
+"""A table as it was stored, before any column is given a meaning."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+
+from logitreport.errors import InputError, shown, suggestion
+from logitreport.spec.base import name_key, tidy
+from logitreport.stats.arrays import Ints
+
+MOST_CELLS = 1_000_000_000
+UNNAMED = "(column {})"
+
+
+@dataclass
+class Reading:
+    """How the source was read, for the report."""
+
+    format: str
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    lines_above_header: int = 0
+    empty_rows: int = 0
+    footer_rows: int = 0
+    decimal_comma: bool = False
+
+
+def _by_number(number: int) -> str:
+    return f"row {number}"
+
+
+@dataclass
+class Table:
+    """`numbers` counts the source's data rows from 1; `locate` words one for a message."""
+
+    name: str
+    columns: dict[str, pa.ChunkedArray]
+    numbers: Ints
+    reading: Reading
+    labels: dict[str, str] = field(default_factory=dict)
+    locate: Callable[[int], str] = _by_number
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def find(self, name: str) -> str | None:
+        if name in self.columns:
+            return name
+        return next((own for own in self.columns if name_key(own) == name_key(name)), None)
+
+    def lacks(self, name: str) -> str:
+        return f"{self.name} has no column {shown(name)}. {suggestion(name, self.columns)}"
+
+    def take(self, rows: Ints) -> "Table":
+        picked = pa.array(rows)
+        columns = {name: column.take(picked) for name, column in self.columns.items()}
+        return replace(self, columns=columns, numbers=self.numbers[rows])
+
+    def error(self, column: str, message: str, row: int | None = None) -> InputError:
+        place = "" if row is None else f", {self.locate(int(self.numbers[row]))}"
+        return InputError(f"{self.name}, column {shown(column)}{place}: {message}")
+
+
+def column_names(header: Sequence[object], source: str) -> list[str]:
+    names = [
+        " ".join(tidy(str(cell)).lstrip("\ufeff").split()) or UNNAMED.format(position)
+        for position, cell in enumerate(header, 1)
+    ]
+    counts = Counter(map(name_key, names))
+    repeated = {name_key(name): name for name in names if counts[name_key(name)] > 1}
+    if repeated:
+        raise InputError(
+            *(
+                f"{source}: the header repeats {shown(name)}. Give each column its own name."
+                for name in repeated.values()
+            )
+        )
+    return names
+
+
+def join(batches: Iterable[Table]) -> Table:
+    parts, cells = [], 0
+    for batch in batches:
+        parts.append(batch)
+        cells += len(batch) * len(batch.columns)
+        if cells > MOST_CELLS:
+            raise InputError(
+                f"{batch.name} is over the limit of a billion cells. "
+                "Keep fewer columns, or group equal rows and give their counts as weights."
+            )
+    first = parts[0]
+    columns = {
+        name: pa.chunked_array(
+            [chunk for part in parts for chunk in part.columns[name].chunks], column.type
+        )
+        for name, column in first.columns.items()
+    }
+    return replace(first, columns=columns, numbers=np.concatenate([p.numbers for p in parts]))

@@ -1,0 +1,77 @@
+"""Which columns the default predictors leave out, and why."""
+
+import re
+from typing import Literal
+
+import numpy as np
+
+from logitreport.data.columns import Cells, Column
+from logitreport.data.table import UNNAMED
+
+Reason = Literal["empty", "constant", "row_number", "identifier", "free_text", "date"]
+
+_ID_NAME = re.compile(r"(^| )(id|ids|uuid|guid|identifier|ssn|mrn)( |$)|(아이디|학번|사번|[가-힣 ]*번호)$")
+_FUSED_ID = re.compile(
+    r"(pat(ient)?|pt|subj(ect)?|usubj|user|cust(omer)?|client|person|case|row|record|member|account"
+    r"|loan|order|study|student|employee|hh|house(hold)?|resp(ondent)?|participant|sample|p)id"
+)
+_PERSON = re.compile(
+    r"(patient|subject|participant|respondent|person|customer|client|employee|student|account"
+    r"|member|case|record|serial|(first |last |full |user ?|sur)?name|e ?mail|phone|이름|성명|환자|고객)"
+    r"( (no|nr|num|number|code|key|name))?|no|index|seq"
+)
+_ROW_NAMES = re.compile(r"unnamed 0|row ?names?|row ?(no|num|number)")
+
+
+def _words(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z0-9가-힣])(?=I[dD]\b|[A-Z][a-z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+", spaced)).casefold()
+
+
+def reason_by_name(name: str, position: int) -> Reason | None:
+    words = _words(name)
+    if (position == 0 and name == UNNAMED.format(1)) or _ROW_NAMES.fullmatch(words):
+        return "row_number"
+    return "identifier" if _ID_NAME.search(words) or _FUSED_ID.fullmatch(words) else None
+
+
+def _numeric_reason(column: Column, grouped: bool) -> Reason | None:
+    values = column.values
+    if np.nanmin(values) == np.nanmax(values):
+        return "constant"
+    # In a table of counts, 1, 2, 3 down the rows is more likely a dose or a year.
+    plausible = len(values) > 150 or (values[0] in (0, 1) and len(values) > 5)
+    if not grouped and plausible and values[1] - values[0] == 1 and (np.diff(values) == 1).all():
+        return "row_number"
+    if _PERSON.fullmatch(words := _words(column.name)) and not (values % 1 > 0).any():
+        distinct = len(np.unique(values))
+        if distinct == len(values) or (distinct > 12 and words not in ("no", "index")):
+            return "identifier"
+    return None
+
+
+def _text_reason(column: Column, grouped: bool) -> Reason | None:
+    levels = column.levels or ()
+    if len(levels) == 1:
+        return "constant"
+    glance, present = levels[:400], int((~column.missing).sum())
+    rows_each = present / len(levels)
+    wordy = np.mean([len(level.split()) for level in glance]) >= 4
+    if wordy and rows_each < 5 and len(levels) > 2 and not grouped:
+        return "free_text"
+    if sum(bool(re.fullmatch(r"\S+@\S+\.\S+", level)) for level in glance) > len(glance) / 2:
+        return "identifier"
+    if rows_each < 2 and len(levels) > (50 if grouped else 7):
+        return "identifier"
+    if len(levels) > 12 and _PERSON.fullmatch(_words(column.name)):
+        return "identifier"
+    serial = len({re.sub(r"\d+", "0", level) for level in glance}) == 1
+    return "identifier" if serial and len(levels) > 60 and rows_each <= 20 else None
+
+
+def reason_by_values(cells: Cells, column: Column, grouped: bool) -> Reason | None:
+    if column.missing.all():
+        return "empty"
+    if column.levels is None:
+        return _numeric_reason(column, grouped)
+    return "date" if cells.is_date(column) else _text_reason(column, grouped)

@@ -1,0 +1,96 @@
+"""Excel and OpenDocument workbooks."""
+
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from logitreport.data import grid
+from logitreport.data.table import Reading, Table, column_names
+from logitreport.errors import InputError, listing, shown, suggestion
+from logitreport.spec.base import name_key
+from logitreport.spec.data_keys import ReadKeys
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
+        return str(int(cell))
+    return str(cell)
+
+
+def _cells(book: CalamineWorkbook, sheet: str, count: int | None = None) -> list[list[str]]:
+    rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False, nrows=count)
+    return [[_text(cell) for cell in row] for row in rows]
+
+
+def _choose_sheet(book: CalamineWorkbook, path: Path, asked: str | None, wanted: set[str]) -> str:
+    names = book.sheet_names
+    if asked is not None:
+        for number, name in enumerate(names, 1):
+            if name_key(name) == name_key(asked) or (asked == str(number) and asked not in names):
+                return name
+        raise InputError(
+            f"{path} has no sheet {shown(asked)} (data.sheet). {suggestion(asked, names)}"
+        )
+    visible = [
+        sheet.name
+        for sheet in book.sheets_metadata
+        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+    ]
+    if len(visible) == 1:
+        return visible[0]
+    tables, matching = [], []
+    for name in visible:
+        head = _cells(book, name, grid.HEAD_ROWS)
+        if sum(grid.used_width(row) > 1 for row in head) > 1:
+            tables.append(name)
+            if wanted & set(map(name_key, head[grid.find_header(head, wanted, name)])):
+                matching.append(name)
+    candidates = matching or tables or names[:1]
+    if len(candidates) > 1:
+        raise InputError(
+            f"{path} has several sheets that could be the table: {listing(candidates)}. "
+            "Choose one with data.sheet."
+        )
+    return candidates[0]
+
+
+def _sheet_row(rows: list[int], number: int) -> str:
+    return f"row {rows[number - 1]}"
+
+
+def read_workbook(path: Path, keys: ReadKeys, wanted: Collection[str]) -> Table:
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            sheet = _choose_sheet(book, path, keys.sheet, set(map(name_key, wanted)))
+            rows = _cells(book, sheet)
+    except CalamineError as error:
+        raise InputError(
+            f"{path} can't be read as a workbook ({error}). Save it again without a password."
+        ) from None
+    name = f"{path} (sheet {shown(sheet)})"
+    index = (keys.header_row or grid.find_header(rows[: grid.HEAD_ROWS], wanted, name) + 1) - 1
+    width = grid.used_width(rows[index]) if index < len(rows) else 0
+    if not width:
+        raise InputError(f"{name}: row {keys.header_row} is empty. Correct data.header_row.")
+    margin = next(at for at in range(width) if any(row[at].strip() for row in rows[index:]))
+    names = column_names(rows[index][margin:width], name)
+    body = rows[index + 1 :]
+    places = []
+    for number, row in enumerate(body, index + 2):
+        used = grid.used_width(row)
+        if used > width:
+            raise InputError(
+                f"{name}, row {number}: the value {shown(row[used - 1])} lies outside the "
+                "columns that the header names. Name its column or remove it."
+            )
+        if used:
+            places.append(number)
+    cells = grid.text_batch([row[margin:width] for row in body], names)
+    batch, empty, footer = next(grid.tidy_batches([cells]))
+    reading = Reading("workbook", None, None, sheet, index, empty, footer)
+    columns = dict(zip(names, batch.columns, strict=True))
+    numbers = np.arange(1, len(batch) + 1)
+    return Table(name, columns, numbers, reading, locate=partial(_sheet_row, places))

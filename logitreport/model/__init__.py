@@ -1,0 +1,1 @@
+"""Terms to matrix, the training procedure that validation repeats, and the saved model."""

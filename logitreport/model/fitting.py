@@ -1,0 +1,127 @@
+"""One model of fixed terms: dependent columns dropped, separation found and handled."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from logitreport.data.rows import Rows
+from logitreport.model.encoding import Design, Encoding
+from logitreport.spec.analysis_keys import ModelKeys
+from logitreport.spec.terms import Term
+from logitreport.stats.arrays import Floats, Ints, Values, linear_predictor
+from logitreport.stats.inference import Inference
+from logitreport.stats.likelihood import FirthLikelihood
+from logitreport.stats.newton import Fit, fit, fit_intercept
+from logitreport.stats.rank import Basis, independent_columns
+from logitreport.stats.separation import Separation, find_separation
+
+Estimator = Literal["auto", "ml", "firth"]
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """Fits and contrasts are over the kept columns; `beta` is over all of them."""
+
+    design: Design
+    basis: Basis
+    ml: Fit
+    separation: Separation | None
+    fit: Fit
+    beta: Floats  # for probabilities: under Firth, with the intercept refitted
+
+    @property
+    def encoding(self) -> Encoding:
+        return self.design.encoding
+
+    @property
+    def estimator(self) -> Literal["ml", "firth"]:
+        return "ml" if self.fit is self.ml else "firth"
+
+    @property
+    def parameters(self) -> int:
+        return len(self.basis.kept)
+
+    @cached_property
+    def blocks(self) -> dict[Term, Ints]:
+        """Each term that has columns left, and where they stand among the kept ones."""
+        kept = self.basis.kept
+        found = {t: np.flatnonzero(np.isin(kept, b)) for t, b in self.encoding.blocks.items()}
+        return {term: block for term, block in found.items() if len(block)}
+
+    @cached_property
+    def variables(self) -> list[str]:
+        return list(dict.fromkeys(name for term in self.blocks for name in term.variables))
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [self.encoding.names[column] for column in self.basis.kept]
+
+    @cached_property
+    def to_raw(self) -> Floats:
+        """Row j is the contrast that gives coefficient j in the user's units."""
+        mapping = self.basis.recipe @ self.encoding.raw_map()[:, self.basis.kept]
+        size = np.linalg.norm(mapping, axis=0)
+        return np.asarray(np.linalg.inv(mapping / size) / size[:, None], dtype=float)
+
+    def criteria(self) -> tuple[float, float]:
+        """AIC and BIC at the maximum likelihood; NaN under sampling weights."""
+        rows = self.design.rows
+        deviance = max(self.ml.deviance, 0.0) if rows.counted else np.nan
+        return deviance + 2 * self.parameters, deviance + float(np.log(rows.total)) * self.parameters
+
+    def log_odds(self, rows: Rows) -> Floats:
+        own = rows.columns is self.design.rows.columns
+        x = self.design.x if own else self.encoding.matrix(rows.columns, len(rows))
+        return linear_predictor(x, self.beta, rows.offset)
+
+    def contrasts(self, settings: Mapping[str, Values], count: int) -> Floats:
+        """Rows of the kept columns for these predictor values; NaN in a cell that had no data."""
+        x = self.encoding.matrix(settings, count)
+        kept = x[:, self.basis.kept]
+        owners = self.encoding.owners
+        crossed = [j for j, term in enumerate(owners) if term and term.kind == "interaction"]
+        empty = [j for j in np.setdiff1d(crossed, self.basis.kept).astype(int)]
+        kept[(abs(x[:, empty] - kept @ self.basis.recipe[:, empty]) > 1e-5).any(axis=1)] = np.nan
+        return kept
+
+    def inference(self, keys: ModelKeys) -> Inference:
+        limit = self.separation if self.estimator == "ml" else None
+        sampling = self.design.rows.sampling
+        return Inference(self.fit, limit, sampling, keys.level, keys.intervals == "profile")
+
+    def ml_inference(self, keys: ModelKeys) -> Inference:
+        return replace(self, fit=self.ml).inference(keys)
+
+
+def fit_design(design: Design, estimator: Estimator, near: Fitted | None = None) -> Fitted:
+    """`near` speeds the fit up if it has the same columns, and never changes the answer."""
+    rows = design.rows
+    basis = independent_columns(design.x, rows.w)
+    likelihood = design.likelihood.columns(basis.kept)
+    if near is not None and not (
+        near.encoding == design.encoding and np.array_equal(near.basis.kept, basis.kept)
+    ):
+        near = None
+    warm = near.ml if near is not None and near.separation is None else None
+    ml = fit(likelihood, warm)
+    separation = find_separation(ml)
+    if separation is not None and warm is not None:
+        ml = fit(likelihood)  # where a limit is approached from must not depend on held-out rows
+    chosen, beta = ml, np.zeros(design.x.shape[1])
+    if estimator == "firth" or (estimator == "auto" and separation is not None):
+        penalised = FirthLikelihood(likelihood.x, rows.y, rows.w, rows.offset)
+        unique = separation is None or separation.rows @ rows.w < 0.1 * rows.total
+        chosen = fit(penalised, near.fit if near and near.estimator == "firth" and unique else None)
+        beta[basis.kept] = chosen.beta
+        beta[0] += fit_intercept(rows.y, rows.w, likelihood.log_odds(chosen.beta)).beta[0]
+    else:
+        beta[basis.kept] = ml.beta
+    return Fitted(design, basis, ml, separation, chosen, beta)
+
+
+def refit(fitted: Fitted, w: Floats, estimator: Estimator) -> Fitted:
+    """The same columns under other weights."""
+    return fit_design(replace(fitted.design, rows=fitted.design.rows.weighted(w)), estimator, fitted)

@@ -1,0 +1,141 @@
+"""What the spec says about predictors and levels, checked against the data before any fit."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from logitreport.data.dataset import Dataset
+from logitreport.data.levels import match_level
+from logitreport.data.predictors import count_columns
+from logitreport.data.rows import Rows, Variable
+from logitreport.errors import Problems, shown, suggestion
+from logitreport.spec.analysis_keys import EffectKeys, Scale
+from logitreport.spec.base import name_key
+from logitreport.spec.load import Job
+from logitreport.spec.terms import Term
+from logitreport.spec.yaml_text import KeyPath
+
+
+@dataclass(frozen=True)
+class EffectRequest:
+    """Values are numbers, or indices of levels."""
+
+    roles: dict[str, str]
+    values: dict[str, list[float]]
+    ranges: dict[str, tuple[float | None, float | None]]
+    at: dict[str, float]
+    scale: Scale = "probability"
+    fitted: bool = False
+
+
+@dataclass(frozen=True)
+class References:
+    keep: list[Term]
+    effects: list[EffectRequest]
+    scenarios: list[dict[str, float]]
+    class_weights: tuple[float, float] | None
+
+
+class _Resolver:
+    def __init__(self, job: Job, dataset: Dataset) -> None:
+        self.job, self.dataset = job, dataset
+        names = {name for term in dataset.terms for name in term.variables}
+        self.variables = {n: v for n, v in dataset.variables.items() if n in names}
+
+    def variable(self, written: str, path: KeyPath) -> Variable:
+        for name, variable in self.variables.items():
+            if name_key(name) == name_key(written):
+                return variable
+        raise self.job.origin.error(
+            path, f"{shown(written)} is not a predictor. {suggestion(written, self.variables)}"
+        )
+
+    def values(self, variable: Variable, written: Iterable[str], path: KeyPath) -> list[float]:
+        try:
+            values = [variable.value(text) for text in written]
+        except ValueError as error:
+            raise self.job.origin.error(path, str(error)) from None
+        if Term("log", (variable.name,)) in self.dataset.terms and min(values, default=1) <= 0:
+            raise self.job.origin.error(path, f"{variable.name} is logged, so it must be above 0.")
+        return values
+
+    def settings(self, written: dict[str, str], path: KeyPath) -> dict[str, float]:
+        offset, settings = self.job.spec.offset, {}
+        for name, text in written.items():
+            is_offset = offset is not None and name_key(name) == name_key(offset)
+            variable = Variable(offset or "", "") if is_offset else self.variable(name, path)
+            settings[variable.name] = self.values(variable, [text], (*path, name))[0]
+        return settings
+
+    def effect(self, keys: EffectKeys, path: KeyPath) -> EffectRequest:
+        roles = {role: self.variable(name, (*path, role)).name for role, name in keys.roles.items()}
+        at = self.settings(keys.at, (*path, "at"))
+        request = EffectRequest(roles, {}, {}, at, keys.scale, keys.fitted)
+        for name, grid in keys.values.items():
+            place = (*path, "values", name)
+            variable = self.variable(name, place)
+            if variable.name not in roles.values():
+                raise self.job.origin.error(place, f"{name} isn't drawn. To hold it still, use at.")
+            if grid.list:
+                request.values[variable.name] = self.values(variable, grid.list, place)
+            elif variable.levels is not None:
+                raise self.job.origin.error(place, f"{name} holds levels. List the ones to draw.")
+            else:
+                ends = [repr(end) for end in (grid.start, grid.to) if end is not None]
+                self.values(variable, ends, place)
+                request.ranges[variable.name] = grid.start, grid.to
+        return request
+
+    def keep(self, written: str, path: KeyPath) -> list[Term]:
+        terms, key = self.dataset.terms, name_key(written)
+        found = [t for t in terms if sorted(name_key(t.name).split(":")) == sorted(key.split(":"))]
+        found = found or [t for t in terms if [key] == list(map(name_key, t.variables))]
+        if not found:
+            hint = suggestion(written, (term.name for term in terms))
+            raise self.job.origin.error(path, f"{shown(written)} is not a term. {hint}")
+        return found
+
+    def class_weights(self, written: dict[str, float]) -> tuple[float, float]:
+        outcome, path = self.dataset.outcome, ("rebalancing", "class_weights")
+        levels = [*outcome.non_event, *outcome.event]
+        weights: dict[bool, float] = {}
+        for level, weight in written.items():
+            if (index := match_level(level, levels)) is None:
+                raise self.job.origin.error(
+                    path, f"{shown(level)} is not an outcome. {suggestion(level, levels)}"
+                )
+            if weights.setdefault(index >= len(outcome.non_event), weight) != weight:
+                raise self.job.origin.error(path, "values on one side need the same weight.")
+        return weights.get(False, 1.0), weights.get(True, 1.0)
+
+
+def _check_width(job: Job, dataset: Dataset, train: Rows) -> None:
+    selection = job.spec.selection
+    columns = count_columns(dataset.terms, dataset.variables)
+    from_full = [m for m in selection.all_methods if m.startswith(("backward", "best"))]
+    if columns >= round(train.total) and (selection.use == "full" or from_full):
+        raise job.origin.error(
+            ("predictors",),
+            f"{columns:,} columns can't all be estimated from {round(train.total):,} rows. List "
+            "fewer predictors, or write selection: {methods: [lasso], use: lasso}.",
+        )
+
+
+def resolve_references(job: Job, dataset: Dataset, train: Rows) -> References:
+    spec, resolver, problems = job.spec, _Resolver(job, dataset), Problems()
+    keep, effects, scenarios, weights = [], [], [], None
+    for index, name in enumerate(spec.selection.keep):
+        with problems.collect():
+            keep += resolver.keep(name, ("selection", "keep", index))
+    for index, keys in enumerate(spec.effects):
+        with problems.collect():
+            effects.append(resolver.effect(keys, ("effects", index)))
+    for index, written in enumerate(spec.scenarios):
+        with problems.collect():
+            scenarios.append(resolver.settings(written, ("scenarios", index)))
+    with problems.collect():
+        if spec.rebalancing.class_weights:
+            weights = resolver.class_weights(spec.rebalancing.class_weights)
+    with problems.collect():
+        _check_width(job, dataset, train)
+    problems.raise_any()
+    return References(keep, effects, scenarios, weights)

@@ -1,0 +1,122 @@
+"""The selection methods, run on one design."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from logitreport.data.split import make_folds, random_stream
+from logitreport.data.study_design import extra_key
+from logitreport.model.encoding import Design
+from logitreport.spec.analysis_keys import LassoKeys, Method
+from logitreport.spec.terms import Term
+from logitreport.stats.arrays import Floats, Ints
+from logitreport.stats.lasso import LassoPath, cross_validated_lasso
+from logitreport.stats.rank import independent_columns
+from logitreport.stats.stepwise import Candidates, Step, Terms, stepwise
+from logitreport.stats.subset import Subset, SubsetSearch
+
+
+@dataclass(frozen=True)
+class Lasso:
+    path: LassoPath
+    chosen: int
+    coefficients: Floats  # at the chosen penalty, in the user's units
+
+
+@dataclass(frozen=True)
+class Choice:
+    terms: list[Term]
+    criterion: float = np.nan
+    steps: list[Step] = field(default_factory=list)
+    subset: Subset | None = None
+    lasso: Lasso | None = None
+
+
+def is_wide(design: Design) -> bool:
+    """Whether columns outnumber observations, so that the full model can't be fitted."""
+    return design.x.shape[1] > round(design.rows.total)
+
+
+class Selector:
+    def __init__(self, design: Design, keep: Collection[Term], lasso: LassoKeys, seed: int) -> None:
+        self.design, self._keep, self._lasso, self._seed = design, keep, lasso, seed
+        self._choices: dict[Method, Choice] = {}
+
+    @cached_property
+    def usable(self) -> Ints:
+        if is_wide(self.design):
+            return np.flatnonzero(abs(self.design.x).max(axis=0) > 1e-6)
+        return independent_columns(self.design.x, self.design.rows.w).kept
+
+    @cached_property
+    def _blocks(self) -> dict[Term, Ints]:
+        blocks = self.design.encoding.blocks
+        found = {t: np.flatnonzero(np.isin(self.usable, block)) for t, block in blocks.items()}
+        return {term: block for term, block in found.items() if len(block)}
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        """The terms that have a column of their own, in the order that searches number them."""
+        return list(self._blocks)
+
+    def numbered(self, terms: Collection[Term]) -> Terms:
+        wanted = {term.identity for term in terms}
+        return frozenset(k for k, term in enumerate(self.terms) if term.identity in wanted)
+
+    def named(self, numbers: Terms) -> list[Term]:
+        return [self.terms[number] for number in sorted(numbers)]
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        parts = [self.numbered(term.parts()) if term.is_product else frozenset() for term in self.terms]
+        likelihood = self.design.likelihood.columns(self.usable)
+        return Candidates(likelihood, list(self._blocks.values()), parts, self.numbered(self._keep))
+
+    @cached_property
+    def subsets(self) -> SubsetSearch:
+        return SubsetSearch(self.candidates)
+
+    def penalty(self, method: str) -> float:
+        return 2.0 if method.endswith("aic") else float(np.log(self.design.rows.total))
+
+    def choose(self, method: Method) -> Choice:
+        if method not in self._choices:
+            self._choices[method] = self._choose(method)
+        return self._choices[method]
+
+    def step_from(self, start: Collection[Term], method: str) -> Choice:
+        steps = stepwise(self.candidates, self.numbered(start), self.penalty(method))
+        return Choice(self.named(steps[-1].terms), steps[-1].criterion, steps)
+
+    def _choose(self, method: Method) -> Choice:
+        if method == "lasso":
+            return self._cross_validate_lasso() if self.terms else Choice([])
+        if not method.startswith("best_subset"):
+            return self.step_from([] if method.startswith("forward") else self.terms, method)
+        best = self.subsets.best(self.penalty(method))
+        return Choice(self.named(best.terms), best.criterion, subset=best)
+
+    def _cross_validate_lasso(self) -> Choice:
+        rows, encoding = self.design.rows, self.design.encoding
+        # The penalty falls on the user's own columns, which differ from ours for products.
+        mapping = encoding.raw_map()[:, self.usable]
+        centres = mapping[0].copy()
+        mapping[0, 1:] = 0
+        scales = np.linalg.norm(mapping, axis=0)
+        likelihood = self.design.likelihood.columns(self.usable)
+        if any(term.is_product for term in self.terms):
+            likelihood = replace(likelihood, x=((mapping / scales).T @ self.design.x.T).T)
+        labels = rows.columns.get(extra_key("lasso"))
+        folds = make_folds(rows, self._lasso.folds, labels, random_stream(self._seed, "lasso"))
+        path = cross_validated_lasso(likelihood, folds, self._lasso.measure)
+        chosen = path.best if self._lasso.rule == "min" else path.within_one_se
+        beta = path.beta[chosen] / scales
+        beta[0] -= beta[1:] @ centres[1:]
+        coefficients = np.zeros(len(encoding.names))
+        coefficients[self.usable] = beta
+        terms = [term for term, block in self._blocks.items() if beta[block].any()]
+        terms += self._keep
+        terms += [part for term in terms for part in term.parts()]
+        return Choice(self.named(self.numbered(terms)), lasso=Lasso(path, chosen, coefficients))

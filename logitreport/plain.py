@@ -1,0 +1,44 @@
+"""Typed results as plain dicts, lists and numbers, for JSON and for templates."""
+
+import math
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+# Field metadata: a mapping whose keys join its parent's, and data that only the pages need.
+INLINE = {"inline": True}
+PAGE_ONLY = {"page_only": True}
+
+
+def to_plain(value: object, for_page: bool = False) -> Any:
+    """Numbers that aren't finite become None, and whole counts stay whole."""
+    if value is None or isinstance(value, str | bool | int):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {str(key): to_plain(item, for_page) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_plain(item, for_page) for item in value]
+    if isinstance(value, np.ndarray | np.generic):
+        if value.dtype.kind in "iub" or (value.dtype.kind == "f" and np.isfinite(value).all()):
+            return value.tolist()
+        return to_plain(value.tolist(), for_page)
+    if not is_dataclass(value):
+        raise TypeError(f"expected a result, received {type(value).__name__}")
+    plain: dict[str, Any] = {}
+    for field in fields(value):
+        if field.metadata.get("page_only") and not for_page:
+            continue
+        item = to_plain(getattr(value, field.name), for_page)
+        if field.metadata.get("inline") and not for_page:
+            plain |= item
+        else:
+            plain[field.name] = item
+    return plain
+
+
+def count(total: float) -> float:
+    """A sum of weights, as an integer when it is one."""
+    return round(total) if abs(total - round(total)) < 1e-7 else float(total)

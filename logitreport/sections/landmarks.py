@@ -1,0 +1,70 @@
+"""The values of a predictor at which effects are stated and drawn."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from logitreport.data.rows import Rows, Variable
+from logitreport.stats.distribution import Distribution
+
+FEW_VALUES = 6
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """For a factor, values are the indices of the levels that have rows."""
+
+    usual: float  # the mean, or the commonest level
+    values: tuple[float, ...] = ()  # all of them, if it is a factor or takes few
+    quartiles: tuple[float, ...] = ()  # rounded and distinct
+    deciles: tuple[float, ...] = ()
+    low: float = np.nan
+    high: float = np.nan
+    step: float = 1.0
+
+    @classmethod
+    def of(cls, variable: Variable, rows: Rows) -> "Landmarks":
+        if variable.levels is not None:
+            totals = rows.level_weights(variable.name, len(variable.levels))
+            return cls(int(np.argmax(totals)), tuple(np.flatnonzero(totals).tolist()))
+        seen = Distribution(rows.columns[variable.name], rows.w)
+        if not seen.total:
+            return cls(1.0, (1.0,), (1.0,), (), 1.0, 1.0)
+        few = tuple(seen.distinct.tolist()) if len(seen.distinct) <= FEW_VALUES else ()
+        low, high = seen.values[0], seen.values[-1]
+        # A few far values shouldn't squeeze the rest into a corner of a chart.
+        inner_low, inner_high = seen.quantile([0.005, 0.995])
+        reach = (inner_high - inner_low) / 2
+        if reach > 0 and not few:
+            low, high = max(low, inner_low - reach), min(high, inner_high + reach)
+        deciles = tuple(np.unique(seen.quantile(np.arange(1, 10) / 10)).tolist())
+        step = variable.per or (1.0 if len(few) == 2 and high - low == 1 else _round_step(seen.sd))
+        return cls(seen.mean, few, _quartiles(seen), deciles, float(low), float(high), step)
+
+    @property
+    def stated(self) -> tuple[float, ...]:
+        """A handful of values to compare or to draw lines for."""
+        return self.values if len(self.values) <= 4 and self.values else self.quartiles or self.values
+
+
+def _round_step(sd: float) -> float:
+    """One unit, unless that is a tiny or an enormous change; then a power of ten."""
+    if not sd > 0 or 0.25 <= sd < 50:
+        return 1.0
+    return float(10.0 ** math.floor(math.log10(sd) + 0.4))
+
+
+def _quartiles(seen: Distribution) -> tuple[float, ...]:
+    """Where quartiles tie, as for a count that is mostly zero, wider quantiles stand in."""
+    whole = not (seen.distinct[:50] % 1).any()
+    found: tuple[float, ...] = ()
+    for tail in (0.25, 0.1, 0.02, 0.0):
+        values = seen.quantile([tail, 0.5, 1 - tail])
+        if values[0] < values[2]:
+            digits = 1 - math.floor(math.log10(values[2] - values[0]))
+            rounded = values.round(min(digits, 0) if whole else digits)
+            found = tuple(np.unique(np.clip(rounded, seen.values[0], seen.values[-1])).tolist())
+        if len(found) == 3 or (len(found) == 2 and tail <= 0.1):
+            break
+    return found or (float(seen.values[0]),)

@@ -1,0 +1,155 @@
+"""Crude and adjusted odds ratios, stated so that each can be read on its own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from logitreport.data.rows import Rows
+from logitreport.model.encoding import Design
+from logitreport.model.fitting import Fitted, fit_design
+from logitreport.model.validation import ModelName
+from logitreport.plain import count
+from logitreport.sections.coefficients import Coefficient, coefficient_table, odds
+from logitreport.sections.statements import (
+    Statement,
+    grouping,
+    own_terms,
+    partners,
+    statement_contrasts,
+    statements,
+)
+from logitreport.sections.study import Study, once
+from logitreport.stats.arrays import map_threads
+from logitreport.stats.inference import Inference, Test
+
+
+@dataclass(frozen=True)
+class OddsRatio:
+    value: float
+    low: float
+    high: float
+    p: float
+    estimator: str
+
+
+@dataclass(frozen=True)
+class Row:
+    kind: str  # step, doubling, between or level
+    reference: bool
+    value: float | str | None  # the step, the value or the level
+    against: float | str | None
+    within: dict[str, float | str]
+    n: float | None
+    events: float | None
+    crude: OddsRatio | None
+    full: OddsRatio | None
+    adjusted: OddsRatio | None
+
+
+@dataclass(frozen=True)
+class Predictor:
+    test: Test | None  # of every term that holds it; None if it isn't in the final model
+    interactions: list[str]
+    rows: list[Row]
+
+
+Ratios = list[OddsRatio | None]
+
+
+def _ratios(study: Study, fitted: Fitted, inference: Inference, stated: list[Statement]) -> Ratios:
+    """None where a model can't make the statement, or has nothing to say on it."""
+    crossed = {name: set(partners(fitted, name)) for name in fitted.variables}
+    asked = [
+        index
+        for index, s in enumerate(stated)
+        if s.value != s.base and s.name in crossed and crossed[s.name] <= s.within.keys()
+    ]
+    ratios: Ratios = [None] * len(stated)
+    if asked:
+        contrasts = statement_contrasts(study, fitted, [stated[index] for index in asked])
+        for index, estimate in zip(asked, inference.estimates(contrasts), strict=True):
+            ratio, low, high = odds(estimate)
+            ratios[index] = OddsRatio(ratio, low, high, estimate.p, fitted.estimator)
+    return ratios
+
+
+def _collapsed(rows: Rows, name: str) -> Rows:
+    """Equal rows as one weighted row, where the likelihood is all that matters."""
+    values = rows.columns[name]
+    if rows.sampling.robust or rows.offset is not None or len(np.unique(values[:2000])) > 600:
+        return rows
+    distinct, index = np.unique(values, return_inverse=True)
+    w = np.bincount(2 * index + rows.y.astype(int), rows.w).astype(float)
+    cells = np.flatnonzero(w)
+    return Rows({name: distinct[cells // 2]}, cells % 2 * 1.0, w[cells], cells)
+
+
+@once
+def _alone(study: Study) -> dict[str, tuple[list[Statement], Ratios, dict[str, Coefficient]]]:
+    """Each predictor's statements, and what a model of it alone says."""
+    encodings = (study.final.encoding, study.trained.full.encoding)
+
+    def crude(name: str) -> tuple[list[Statement], Ratios, dict[str, Coefficient]]:
+        terms, stated = own_terms(study, name), statements(study, name)
+        encoding = next(e for e in encodings if terms[0] in e.terms).restricted(terms)
+        design = Design.of(encoding, _collapsed(study.train.only([name]), name))
+        fitted = fit_design(design, study.spec.model.estimator)
+        inference = fitted.inference(study.spec.model)
+        table = coefficient_table(fitted, inference, study.dataset.variables, intercept=False)
+        return stated, _ratios(study, fitted, inference, stated), table
+
+    names = [name for name in study.landmarks if name in encodings[1].variables]
+    return dict(zip(names, map_threads(crude, names, len(study.train) * len(names)), strict=True))
+
+
+def crude(study: Study) -> dict[str, Coefficient]:
+    return {name: row for *_, table in _alone(study).values() for name, row in table.items()}
+
+
+def shown_value(study: Study, name: str, value: float) -> float | str:
+    levels = study.dataset.variables[name].levels if name in study.dataset.variables else None
+    return value if levels is None else levels[int(value)]
+
+
+def _rows(study: Study, name: str, stated: list[Statement], ratios: list[Ratios]) -> list[Row]:
+    train, coding = study.train, grouping(study, name)
+    if coding is not None:
+        size = train.w if train.counted else np.ones(len(train))
+        codes = coding.codes(train.columns[name])
+        totals, events = np.bincount(codes, size), np.bincount(codes, size * train.y)
+    rows = []
+    for s, alone, full, adjusted in zip(stated, *ratios, strict=True):
+        value: float | str | None = {"step": study.landmarks[name].step, "between": s.value}.get(s.kind)
+        against: float | str | None = s.base if s.kind == "between" else None
+        n = hits = None
+        if coding is not None and coding.levels is not None and s.level is not None:
+            value, against = coding.levels[s.level], coding.levels[coding.present[0]]
+            if not s.within:
+                n, hits = count(totals[s.level]), count(events[s.level])
+        within = {other: shown_value(study, other, at) for other, at in s.within.items()}
+        rows.append(Row(s.kind, s.value == s.base, value, against, within, n, hits, alone, full, adjusted))
+    return rows
+
+
+def compute(study: Study) -> dict[str, Predictor]:
+    final, alone = study.final, _alone(study)
+    stated = [statement for own, *_ in alone.values() for statement in own]
+    adjusted = iter(_ratios(study, final, study.inference, stated))
+    full = study.models.get(ModelName("full"))
+    unselected = iter([None] * len(stated) if full is None or full is final else
+                      _ratios(study, full, full.inference(study.spec.model), stated))  # fmt: skip
+    nothing = np.empty((0, final.parameters))
+    holding = [
+        [column for term, block in final.blocks.items() if name in term.variables for column in block]
+        for name in final.variables
+    ]
+    tests = study.inference.tests([(final.to_raw[columns], nothing) for columns in holding])
+    tested = dict(zip(final.variables, tests, strict=True))
+    return {
+        name: Predictor(
+            tested.get(name),
+            [t.name for t in final.blocks if t.kind == "interaction" and name in t.variables],
+            _rows(study, name, own, [ratios, [next(unselected) for _ in own], [next(adjusted) for _ in own]]),
+        )
+        for name, (own, ratios, _) in alone.items()
+    }

@@ -1,0 +1,1 @@
+"""The spec: its keys, and how it is read from YAML."""

@@ -1,0 +1,119 @@
+"""The keys that say where the table is and what its columns mean."""
+
+import codecs
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, field_validator, model_validator
+
+from logitreport.spec.base import Keys, Positive, Scalar, Text, Texts, key, shorthand
+
+
+class Condition(Keys):
+    min: Text | None = key(None, "Keep values at or above this number or date.")
+    max: Text | None = key(None, "Keep values at or below this number or date.")
+    values: Texts | None = key(None, "Keep these values. A bare value or list means the same.")
+
+
+ConditionEntry = Annotated[
+    Condition, shorthand(lambda values: {"values": values}, Scalar | list[Scalar] | Condition)
+]
+
+
+class ReadKeys(Keys):
+    """How a file is read. All of these are detected unless the file is ambiguous."""
+
+    sheet: Text | None = key(None, "The workbook's sheet, by name or by number from 1.")
+    encoding: Text | None = key(None, "The text encoding, such as `cp932`.")
+    separator: str | None = key(None, "The character between cells, or `tab` or `space`.")
+    decimal: Literal[".", ","] | None = key(None, "The decimal mark.")
+    header_row: int | None = key(None, "The line or row that holds the column names.", ge=1)
+    missing_values: Texts | None = key(None, "More values that mean missing, in any column.")
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, value: str | None) -> str | None:
+        value = {"tab": "\t", "\\t": "\t", "space": " "}.get(value or "", value)
+        if value is not None and (len(value) != 1 or not value.isascii() or value in '"\r\n\0'):
+            raise ValueError(f"{value!r} is not a separator; write one character, or tab")
+        return value
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, value: str | None) -> str | None:
+        try:
+            "a".encode(value or "ascii")
+        except (LookupError, ValueError):
+            raise ValueError(f"{value!r} is not an encoding; try utf-8, cp949 or cp1252") from None
+        return value and codecs.lookup(value).name
+
+
+class DataKeys(ReadKeys):
+    path: Annotated[str, BeforeValidator(str)] | None = key(
+        None, "The table's file, relative to the spec. `data: FILE` means the same."
+    )
+    query: str | None = key(None, "A SQL query to read instead of a file.")
+    url_env: Text | None = key(None, "The environment variable that holds the database URL.")
+    where: dict[Text, ConditionEntry] = key({}, "Keep only the rows that meet every condition.")
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.path is not None and self.query is not None:
+            raise ValueError("give path or query, not both")
+        if (self.query is None) != (self.url_env is None):
+            raise ValueError("query and url_env go together")
+        if self.url_env is not None and not self.url_env.isidentifier():
+            raise ValueError("url_env takes the name of an environment variable, not the URL")
+        return self
+
+
+class OutcomeKeys(Keys):
+    column: Text | None = key(None, "The outcome's column. `outcome: NAME` means the same.")
+    event: Texts | None = key(
+        None, "The value or values modelled. Inferred for 0/1, true/false, yes/no, y/n, 예/아니오."
+    )
+    non_event: Texts | None = key(None, "The other values, where there are more than two in all.")
+    events: Text | None = key(None, "For grouped data: the column that counts events.")
+    non_events: Text | None = key(None, "For grouped data: the column that counts non-events.")
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        counts = self.given("events", "non_events")
+        if self.column is None and len(counts) < 2:
+            raise ValueError("name its column, or both count columns: events and non_events")
+        if counts and self.given("column", "event", "non_event"):
+            raise ValueError(
+                "events and non_events name count columns; for a value of column, write event"
+            )
+        return self
+
+
+class VariableKeys(Keys):
+    label: Text | None = key(None, "The name that the report uses.")
+    unit: Text | None = key(None, "What one unit is, such as `years` or `$1000`.")
+    per: Positive | None = key(None, "The step, in units, of its odds ratio.")
+    type: Literal["numeric", "categorical"] | None = key(None, "Overrides the detected type.")
+    reference: Text | None = key(None, "The level that the others are compared with.")
+    levels: Texts | None = key(None, "Every level, in order. Any other value is refused.")
+    recode: dict[Text, Text] = key({}, "Replaces values before anything else reads them.")
+    missing_values: Texts | None = key(
+        None, "More values that mean missing. An empty list makes `NA` and its kind levels."
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.type == "numeric" and self.given("reference", "levels"):
+            raise ValueError("reference and levels need type: categorical")
+        if self.levels and len(set(self.levels)) < len(self.levels):
+            raise ValueError("levels lists a value twice")
+        return self
+
+    @property
+    def categorical(self) -> bool:
+        return self.type == "categorical" or bool(self.given("reference", "levels"))
+
+
+class WeightKeys(Keys):
+    column: Text = key(..., "The column of weights.")
+    kind: Literal["frequency", "sampling"] = key(
+        ..., "`frequency`: a row stands for that many. `sampling`: survey weights."
+    )

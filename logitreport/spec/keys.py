@@ -1,0 +1,84 @@
+"""The whole spec."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import model_validator
+
+from logitreport.spec.analysis_keys import (
+    DiagnosticKeys,
+    EffectKeys,
+    ModelKeys,
+    RebalancingKeys,
+    RivalEntry,
+    SelectionKeys,
+    ThresholdEntry,
+    ThresholdKeys,
+    ValidationKeys,
+)
+from logitreport.spec.base import Keys, OneOrMore, Scalar, Text, Texts, key, shorthand
+from logitreport.spec.data_keys import DataKeys, OutcomeKeys, VariableKeys, WeightKeys
+from logitreport.spec.report_keys import CheckKeys, OutputKeys
+from logitreport.spec.terms import TermEntry
+
+OWN_MODELS = ("full", "selected", "final")
+
+
+class Spec(Keys):
+    """A logitreport analysis."""
+
+    title: Text | None = key(None, "The report's title.")
+    language: Literal["en", "ko"] = key("en", "The report's language.")
+    seed: int = key(1, "Fixes every random split and draw.", ge=0)
+    data: Annotated[DataKeys, shorthand(lambda path: {"path": path}, str | DataKeys)] = key(
+        DataKeys.model_construct(), "The table. Needed unless it is passed to the command."
+    )
+    outcome: Annotated[
+        OutcomeKeys, shorthand(lambda name: {"column": name}, Scalar | OutcomeKeys)
+    ] = key(..., "What is modelled.")
+    predictors: OneOrMore[TermEntry] | None = key(
+        None, "The terms. By default, every usable column without another role."
+    )
+    exclude: Texts = key([], "Columns to leave out of the default predictors.")
+    id: Text | None = key(None, "A column of identifiers. If they repeat, they are the clusters.")
+    offset: Text | None = key(None, "A column of log-odds added with a coefficient of one.")
+    variables: dict[Text, VariableKeys] = key({}, "Labels, units and types, by column.")
+    missing: Literal["drop", "impute"] = key("drop", "What to do with missing predictor values.")
+    weights: WeightKeys | None = key(None, "Frequency or sampling weights.")
+    cluster: Texts = key([], "A column, or several whose combination names a cluster.")
+    model: ModelKeys = key(ModelKeys.model_construct(), "How the model is fitted.")
+    selection: SelectionKeys = key(SelectionKeys.model_construct(), "How terms are chosen.")
+    compare: dict[Text, RivalEntry] = key({}, "Rival models and existing scores, by name.")
+    diagnostics: DiagnosticKeys = key(DiagnosticKeys.model_construct(), "Residual plots.")
+    validation: ValidationKeys = key(ValidationKeys.model_construct(), "How rows are held out.")
+    threshold: ThresholdEntry = key(
+        ThresholdKeys.model_construct(value=0.5), "Where an event is predicted. The default is 0.5."
+    )
+    rebalancing: RebalancingKeys = key(RebalancingKeys.model_construct(), "Class rebalancing.")
+    effects: OneOrMore[EffectKeys] = key([], "Plots besides the automatic one for each predictor.")
+    scenarios: OneOrMore[dict[Text, Text]] = key([], "Predictor values to give a probability for.")
+    subgroups: Texts = key([], "Columns within whose groups performance is reported.")
+    by: Text | None = key(None, "A column with one report for each value, and an index.")
+    previous: Text | None = key(None, "An earlier `results.json`, or its folder, to compare with.")
+    checks: CheckKeys = key(CheckKeys.model_construct(), "Rules that make the exit status 3.")
+    output: OutputKeys = key(OutputKeys.model_construct(), "What is written, and where.")
+
+    @model_validator(mode="after")
+    def _compatible(self) -> Self:
+        if self.exclude and self.predictors is not None:
+            raise ValueError("exclude applies to the default predictors; drop it or predictors")
+        if self.weights is not None and self.outcome.events is not None:
+            raise ValueError("weights can't be combined with an outcome of counts")
+        if taken := [name for name in self.compare if name in OWN_MODELS]:
+            raise ValueError(f"compare: the name {taken[0]!r} is taken; call the rival otherwise")
+        by_likelihood = [method for method in self.selection.all_methods if method != "lasso"]
+        if not self.counted and (by_likelihood or self.selection.refine):
+            raise ValueError(
+                f"selection: {', '.join(by_likelihood) or 'refine'} needs AIC or BIC, which don't "
+                "apply with sampling weights; use lasso, or choose the predictors yourself"
+            )
+        return self
+
+    @property
+    def counted(self) -> bool:
+        """Whether weights, if any, count observations."""
+        return self.weights is None or self.weights.kind == "frequency"

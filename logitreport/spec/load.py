@@ -1,0 +1,155 @@
+"""From a file or a dict to a checked spec that can say where each key was written."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from logitreport.errors import InputError, Problems, shown, suggestion
+from logitreport.spec.keys import Spec
+from logitreport.spec.yaml_text import LARGEST_SPEC, TOO_LARGE, KeyPath, parse_yaml
+from logitreport.text import decode
+
+
+@dataclass(frozen=True)
+class Origin:
+    name: str = "spec"
+    folder: Path = Path()
+    lines: dict[KeyPath, int] = field(default_factory=dict)
+
+    def error(self, path: KeyPath, message: str) -> InputError:
+        written = path
+        while written and self.lines and written not in self.lines:
+            written = written[:-1]
+        place = f", line {self.lines[written]}" if written and self.lines else ""
+        named = ".".join(part for part in path if isinstance(part, str))
+        return InputError(f"{self.name}{place}: {named + ': ' if named else ''}{message}")
+
+    def path(self, written: str) -> Path:
+        return self.folder / Path(written.replace("\\", "/")).expanduser()
+
+
+@dataclass(frozen=True)
+class Job:
+    """A spec, as it was written and as it was understood."""
+
+    spec: Spec
+    origin: Origin
+    written: dict[str, Any]
+
+
+def _models(annotation: object) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _models(argument)
+
+
+def _keys_at(path: KeyPath) -> list[str]:
+    model: type[BaseModel] = Spec
+    named_entry = False
+    for part in path:
+        if named_entry or isinstance(part, int):
+            named_entry = False
+        elif part in model.model_fields:
+            annotation = model.model_fields[part].annotation
+            named_entry = getattr(annotation, "__origin__", None) is dict
+            model = next(_models(annotation), model)
+    return [info.alias or name for name, info in model.model_fields.items()]
+
+
+def _explain(error: ErrorDetails) -> tuple[KeyPath, str]:
+    path, kind, found = error["loc"], error["type"], error["input"]
+    if kind == "extra_forbidden":
+        return path, f"unknown key. {suggestion(str(path[-1]), _keys_at(path[:-1]))}"
+    if kind == "missing":
+        return path, "this key is required. Add it."
+    if kind == "value_error":
+        return path, f"{error['ctx']['error']}."
+    if kind == "literal_error":
+        choices = error["ctx"]["expected"].replace(" or ", ", ")[1:-1].split("', '")
+        return path, f"{shown(found)} is not allowed. {suggestion(str(found), choices)}"
+    if kind in ("model_type", "dict_type"):
+        return path, f"found {shown(found)}, but it takes keys and values, as in {{key: value}}."
+    return path, f"found {shown(found)}. {error['msg'].replace('Input', 'It')}."
+
+
+def _override(written: dict[str, Any], assignment: str) -> None:
+    dotted, equals, text = assignment.partition("=")
+    if not equals or not dotted:
+        raise InputError(f"--set {shown(assignment)}: write KEY=VALUE, as in --set seed=2.")
+    *parents, last = dotted.strip().split(".")
+    for parent in parents:
+        inner = written.get(parent)
+        if not isinstance(inner, dict):
+            brief = {"data": "path", "outcome": "column"}.get(parent)
+            written[parent] = {brief: inner} if brief and inner else {}
+        written = written[parent]
+    # A folder such as {date}/out is text, though YAML would read a mapping.
+    value = text if "{date}" in text else parse_yaml(text, f"--set {dotted}")[0]
+    if value in (None, "null", "~"):
+        written.pop(last, None)
+    else:
+        written[last] = value
+
+
+def _read(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(LARGEST_SPEC + 1)
+    except OSError as error:
+        raise InputError(f"{path}: can't read the spec ({error.strerror}).") from None
+    if len(content) > LARGEST_SPEC:
+        raise InputError(f"{path}: {TOO_LARGE}")
+    return decode(content)[0]
+
+
+def parse_job(text: str, name: str, folder: Path, overrides: Sequence[str] = ()) -> Job:
+    written, lines, problems = parse_yaml(text, name)
+    if not isinstance(written, dict):
+        raise InputError(
+            f"{name}: this is {'not a spec' if written else 'empty'}. A spec has at least the keys "
+            "data and outcome; to start from a table, add --outcome COLUMN."
+        )
+    return _validate(written, Origin(name, folder, lines), overrides, problems)
+
+
+def load_job(source: str | Path | Mapping[str, Any], overrides: Sequence[str] = ()) -> Job:
+    if isinstance(source, Mapping):
+        return _validate(copy.deepcopy(dict(source)), Origin(), overrides, Problems())
+    return parse_job(_read(Path(source)), str(source), Path(source).parent, overrides)
+
+
+class SpecError(InputError):
+    """Carries what was valid, so that `check` can go on to the data."""
+
+    salvaged: Job | None = None
+
+
+def _validate(
+    written: dict[str, Any], origin: Origin, overrides: Sequence[str], problems: Problems
+) -> Job:
+    for assignment in overrides:
+        _override(written, assignment)
+    usable: dict[str, Any] | None = written
+    try:
+        job = Job(Spec.model_validate(written), origin, written)
+        if not problems.found:
+            return job
+    except ValidationError as invalid:
+        for detail in invalid.errors():
+            problems.add(origin.error(*_explain(detail)))
+        faulty = {detail["loc"][0] for detail in invalid.errors() if detail["loc"]}
+        usable = {name: value for name, value in written.items() if name not in faulty}
+        if faulty & {"data", "predictors", "variables", "exclude", "missing"}:
+            usable = None  # without these, the data's problems would be imaginary
+    error = SpecError(*problems.found)
+    try:
+        error.salvaged = Job(Spec.model_validate(usable), origin, written)
+    except ValidationError:
+        error.salvaged = None
+    raise error

@@ -1,0 +1,1 @@
+"""Arrays and weights in, numbers out. Nothing here knows a spec, a DataFrame or a file."""

@@ -1,0 +1,75 @@
+"""Summaries of one weighted column, equal to those of its expansion."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from logitreport.stats.arrays import Floats, Ints
+
+
+class Distribution:
+    """Missing values and rows without weight are left out."""
+
+    def __init__(self, values: Floats, w: Floats) -> None:
+        self._w: Floats | None = None
+        if (w == 1).all():  # sorting alone is several times faster than finding an order
+            ordered = np.sort(values)
+            self.values = ordered[: np.searchsorted(ordered, np.inf, side="right")]
+            self.total = float(len(self.values))
+        else:
+            present = ~np.isnan(values) & (w > 0)
+            order = np.argsort(values[present])
+            self.values, self._w = values[present][order], w[present][order]
+            self.total = float(self._w.sum())
+
+    @cached_property
+    def _cumulative(self) -> Floats:
+        return np.append(0, np.cumsum(self._w if self._w is not None else []))
+
+    def _weight_before(self, positions: Ints) -> Floats:
+        return positions.astype(float) if self._w is None else self._cumulative[positions]
+
+    def _at(self, ranks: Floats) -> Floats:
+        if self._w is None:
+            positions = ranks.astype(int)
+        else:
+            positions = np.searchsorted(self._cumulative[1:], ranks + 1e-9, side="right")
+        return self.values[np.minimum(positions, len(self.values) - 1)]
+
+    def quantile(self, shares: Sequence[float] | Floats) -> Floats:
+        """R's default (type 7) quantiles."""
+        if not len(self.values):
+            return np.full(len(shares), np.nan)
+        rank = np.asarray(shares) * max(self.total - 1, 0)
+        whole = np.floor(rank + 1e-9)
+        low, high = self._at(whole), self._at(whole + 1)
+        return np.asarray(low + np.where(rank - whole > 1e-9, rank - whole, 0) * (high - low))
+
+    @cached_property
+    def mean(self) -> float:
+        return float(np.average(self.values, weights=self._w)) if self.total else np.nan
+
+    @cached_property
+    def sd(self) -> float:
+        if self.total <= 1:
+            return np.nan
+        variance = np.average((self.values - self.mean) ** 2, weights=self._w)
+        return float(np.sqrt(variance * self.total / (self.total - 1)))
+
+    @cached_property
+    def distinct(self) -> Floats:
+        return self.values[np.append(True, self.values[1:] != self.values[:-1])[: len(self.values)]]
+
+    def counts(self, cuts: Floats) -> Floats:
+        """The weight in each left-closed group that the cuts make."""
+        below = self._weight_before(np.searchsorted(self.values, cuts))
+        return np.diff(np.concatenate([[0], below, [self.total]]))
+
+    def chance_above(self, other: "Distribution") -> float:
+        """How often a value here exceeds one of `other`, ties counting half: the AUC."""
+        if not self.total or not other.total:
+            return np.nan
+        below = other._weight_before(np.searchsorted(other.values, self.values, "left"))
+        through = other._weight_before(np.searchsorted(other.values, self.values, "right"))
+        return float(np.average(below + through, weights=self._w) / (2 * other.total))

@@ -1,0 +1,66 @@
+"""Which columns depend on earlier ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from logitreport.stats.arrays import Floats, Ints, over_blocks
+
+# The share of a column's sum of squares that earlier columns must leave unexplained.
+UNEXPLAINED = 1e-11
+
+
+@dataclass(frozen=True)
+class Basis:
+    """`x` equals `x[:, kept] @ recipe` on the rows that have weight."""
+
+    kept: Ints
+    recipe: Floats
+
+    def null_space(self) -> Floats:
+        """Orthonormal columns spanning the coefficient changes that alter no row."""
+        width = self.recipe.shape[1]
+        dropped = np.setdiff1d(np.arange(width), self.kept)
+        directions = np.eye(width)[:, dropped]
+        directions[self.kept] -= self.recipe[:, dropped]
+        return np.asarray(np.linalg.qr(directions)[0], dtype=float)
+
+
+def _gram(x: Floats, w: Floats) -> Floats:
+    def work(rows: slice) -> Floats:
+        used = x[rows].T * (w[rows] > 0)
+        return used @ used.T
+
+    return over_blocks(work, len(w), x.shape[1])
+
+
+def _clearly_independent(gram: Floats) -> bool:
+    try:
+        return bool((np.linalg.cholesky(gram).diagonal() ** 2 > 1e-6 * gram.diagonal()).all())
+    except np.linalg.LinAlgError:
+        return False
+
+
+def independent_columns(x: Floats, w: Floats) -> Basis:
+    """Keep each column that the kept columns before it don't determine."""
+    width = x.shape[1]
+    stride = len(w) // (40 * width + 2000)
+    # Columns that are independent on some rows are so on all of them.
+    if stride > 4 and _clearly_independent(_gram(x[::stride], w[::stride])):
+        return Basis(np.arange(width), np.eye(width))
+    gram = _gram(x, w)
+    if _clearly_independent(gram):
+        return Basis(np.arange(width), np.eye(width))
+    factor = np.zeros((width, width))
+    kept: list[int] = []
+    for column in range(width):
+        done = factor[: len(kept)]
+        rest = gram[column] - done[:, column] @ done
+        if rest[column] > UNEXPLAINED * gram[column, column] + 1e-20:
+            factor[len(kept)] = rest / np.sqrt(rest[column])
+            kept.append(column)
+    factor = np.triu(factor[: len(kept)])
+    recipe = np.linalg.solve(np.triu(factor[:, kept]), factor) if kept else factor
+    recipe[abs(recipe) < 1e-8] = 0
+    recipe[:, kept] = np.eye(len(kept))
+    return Basis(np.array(kept, dtype=int), np.asarray(recipe, dtype=float))

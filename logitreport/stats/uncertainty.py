@@ -1,0 +1,84 @@
+"""How observations vary: independently, or as weighted rows or clusters that need a sandwich."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from logitreport.stats.arrays import Bools, Floats, Ints, over_blocks, sigmoid
+from logitreport.stats.newton import Fit
+
+
+@dataclass(frozen=True, eq=False)
+class Sampling:
+    w: Floats
+    counted: bool = True  # the weights count observations
+    cluster: Ints | None = None
+
+    @property
+    def robust(self) -> bool:
+        return self.cluster is not None or not self.counted
+
+    @cached_property
+    def groups(self) -> int:
+        if self.cluster is None:
+            return int(np.count_nonzero(self.w))
+        return int(np.count_nonzero(np.bincount(self.cluster, self.w)))
+
+    def df(self, parameters: int = 1) -> float:
+        """Degrees of freedom for t: G - 1 with clusters, and svyglm's with sampling weights."""
+        if not self.robust:
+            return np.inf
+        return max(self.groups - (parameters if self.cluster is None else 1), 1)
+
+    def take(self, rows: Ints | Bools) -> "Sampling":
+        cluster = None if self.cluster is None else self.cluster[rows]
+        return Sampling(self.w[rows], self.counted, cluster)
+
+    def variance(self, influence: Floats) -> float:
+        """The variance of a statistic from one observation's influence in each row."""
+        if not self.robust:
+            return float(self.w @ influence**2)
+        return float(self._meat(np.ones((len(influence), 1)), influence)[0, 0])
+
+    def sandwich(self, fit: Fit) -> Floats:
+        data = fit.likelihood
+        residual = data.y - sigmoid(data.log_odds(fit.beta))
+        return fit.covariance @ self._meat(data.x, residual) @ fit.covariance
+
+    def _meat(self, x: Floats, residual: Floats) -> Floats:
+        weighted = residual * self.w
+        if self.cluster is None:
+
+            def work(rows: slice) -> Floats:
+                scores = x[rows].T * weighted[rows]
+                return scores @ scores.T
+
+            meat = over_blocks(work, len(x), x.shape[1])
+        else:
+            totals = np.array([np.bincount(self.cluster, column * weighted) for column in x.T])
+            meat = totals @ totals.T
+        return meat * self.groups / max(self.groups - 1, 1)
+
+
+def critical_value(level: float, df: float = np.inf) -> float:
+    tail = (1 + level) / 2
+    return float(special.ndtri(tail) if np.isinf(df) else special.stdtrit(df, tail))
+
+
+def p_value(statistic: float, df: float = 1, residual_df: float = np.inf) -> float:
+    """The upper tail of a chi-square statistic, or of its F form when variance is estimated."""
+    if not df:
+        return np.nan
+    if np.isinf(residual_df):
+        return float(special.chdtrc(df, statistic))
+    return float(special.fdtrc(df, residual_df, statistic / df))
+
+
+def holm(p: list[float]) -> list[float]:
+    """P-values adjusted for their number. NaN stays NaN and isn't counted."""
+    values = np.array(p, dtype=float)
+    order = np.argsort(values)[: np.isfinite(values).sum()]
+    values[order] = np.maximum.accumulate(values[order] * np.arange(len(order), 0, -1))
+    return [float(value) for value in np.minimum(values, 1)]
