@@ -1,0 +1,1 @@
+"""Jinja templates, CSS and translations, installed as `logitreport.templates`."""

@@ -108,6 +108,13 @@ class Cells:
         markers = {entry["values"]: entry["counts"] for entry in counts if entry["values"]}
         return (pc.if_else(absent, None, text) if counts else text), markers
 
+    def missing(self, name: str) -> Bools:
+        """Which cells are missing by the default rules, without typing the column."""
+        stored = self.table.columns[name]
+        if _is_text_type(stored.type):
+            stored = self._present(name, VariableKeys())[0]
+        return np.asarray(stored.is_null(nan_is_null=True))
+
     def _mark(self, name: str, written: Written) -> Mark:
         if self.keys.decimal is not None and self.table.reading.format == "delimited":
             return self.keys.decimal
@@ -301,7 +308,8 @@ class Cells:
         # Ticket and account numbers mix digits with letters; they aren't mistyped numbers.
         if len(strays) > 0.1 * len(stored) and len(pc.unique(strays)) > 20:
             return self.labels(name, rules)
-        whole = not (found.column.values[:GLANCE] % 1 > 0).any()
+        head = found.column.values[:GLANCE]
+        whole = not (head > np.floor(head)).any()
         if whole and numbers.has_leading_zeros(pc.utf8_trim_whitespace(stored)):
             return self.labels(name, rules)
         if found.unreadable.any():

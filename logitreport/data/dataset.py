@@ -65,7 +65,7 @@ class Dataset:
     weight_scale: float  # sampling weights are held with a mean of one
 
 
-def _with_missing_level(column: Column) -> Column:
+def with_missing_level(column: Column) -> Column:
     if column.levels is None or not column.missing.any():
         return column
     levels = tuple(dict.fromkeys([*column.levels, MISSING_LEVEL]))
@@ -138,7 +138,7 @@ def _subgroup_columns(reader: Reader, problems: Problems) -> dict[str, Column]:
             column = reader.cells.infer(name, reader.rules(name))
             if column.levels is not None:
                 column = reader.cells.categorical(name, reader.rules(name), column)
-            columns[name] = _with_missing_level(column)
+            columns[name] = with_missing_level(column)
     return columns
 
 
@@ -163,7 +163,7 @@ def prepare(job: Job, table: Table, sha256: str) -> Dataset:
     }
     columns = found.columns
     if spec.missing == "impute":
-        columns = {name: _with_missing_level(column) for name, column in columns.items()}
+        columns = {name: with_missing_level(column) for name, column in columns.items()}
     variables: dict[str, Variable] = {}
     for name, column in columns.items():
         with problems.collect():

@@ -66,6 +66,9 @@ class Fitted:
         size = np.linalg.norm(mapping, axis=0)
         return np.asarray(np.linalg.inv(mapping / size) / size[:, None], dtype=float)
 
+    def equation(self) -> dict[str, float]:
+        return dict(zip(self.names, (self.to_raw @ self.beta[self.basis.kept]).tolist(), strict=True))
+
     def criteria(self) -> tuple[float, float]:
         """AIC and BIC at the maximum likelihood; NaN under sampling weights."""
         rows = self.design.rows

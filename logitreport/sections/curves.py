@@ -34,6 +34,12 @@ def rates(x: Floats, rate: Floats, size: Floats, level: float) -> Rates:
     return Rates(x, rate, bounds[:, 0], bounds[:, 1])
 
 
+def round_ceiling(probability: float) -> float:
+    """Where an axis of probabilities up to this one should end."""
+    ends = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8)
+    return next((end for end in ends if end >= probability), 1.0)
+
+
 def _evenly(progress: Floats) -> Ints:
     marks = np.linspace(0, progress[-1], CURVE_POINTS)
     return np.unique(np.minimum(np.searchsorted(progress, marks), len(progress) - 1))

@@ -50,6 +50,8 @@ class Description:
     non_events: Numbers | None = None
     events: Numbers | None = None
     levels: dict[str, Level] | None = None
+    whole: bool = field(default=False, metadata=PAGE_ONLY)
+    binary: bool = field(default=False, metadata=PAGE_ONLY)  # only 0 and 1
     histogram: Histogram | None = field(default=None, metadata=PAGE_ONLY)
 
 
@@ -88,8 +90,7 @@ def _numbers(seen: Distribution, total: float) -> Numbers:
     return Numbers(seen.mean, seen.sd, median, q1, q3, count(total - seen.total))
 
 
-def _histogram(sides: list[Distribution], low: float, high: float) -> Histogram:
-    whole = not any((side.distinct[:200] % 1).any() for side in sides)
+def _histogram(sides: list[Distribution], low: float, high: float, whole: bool) -> Histogram:
     if whole:
         width = np.ceil((high - low + 1) / 20)
         edges = np.arange(np.floor(low) - 0.5, high + width, width)
@@ -127,8 +128,10 @@ def _describe(
     sides = [Distribution(rows.columns[name][index], w) for index, w in by_outcome]
     summaries = [_numbers(side, w.sum()) for side, (_, w) in zip(sides, by_outcome, strict=True)]
     marks = study.landmarks[name]
-    histogram = _histogram(sides, marks.low, marks.high)
-    description = Description(sides[1].chance_above(sides[0]), *summaries, histogram=histogram)
+    whole = not any((side.distinct[:200] % 1).any() for side in sides)
+    histogram = _histogram(sides, marks.low, marks.high, whole)
+    auc, binary = sides[1].chance_above(sides[0]), marks.values == (0, 1)
+    description = Description(auc, summaries[0], summaries[1], None, whole, binary, histogram)
     return description, _suspect_code(sides)
 
 

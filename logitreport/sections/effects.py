@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from logitreport.model.references import EffectRequest
-from logitreport.sections.curves import Line, Rates, rates
+from logitreport.sections.curves import Line, Rates, rates, round_ceiling
 from logitreport.sections.odds_ratios import shown_value
 from logitreport.sections.statements import partners
 from logitreport.sections.study import Study
@@ -60,11 +60,13 @@ class EffectPlot:
     outcomes: list[Floats] | None = None  # x of some non-events, then of some events
     discrete: list[str] = field(default_factory=list)  # roles drawn as separate values
     trimmed: bool = False
+    span: tuple[float, float] = (0.0, 1.0)  # of the scale, shared by the panels
 
 
 @dataclass(frozen=True)
 class Effects:
     usual: dict[str, Shown]
+    ceiling: float  # of the automatic plots' shared scale
     automatic: list[EffectPlot]
     requested: list[EffectPlot]
 
@@ -151,6 +153,21 @@ def _fitted_values(study: Study, request: EffectRequest, grids: dict[str, list[f
     return clouds
 
 
+def _span(kind: str, scale: Scale, y: Floats, around: Floats) -> tuple[float, float]:
+    """The predictions, and what lies around them unless it would dwarf them."""
+    y = y[np.isfinite(y)] if np.isfinite(y).any() else np.zeros(1)
+    low, high = float(y.min()), float(y.max())
+    if kind == "heat":
+        return low, high
+    reach = max(high - low, abs(high), 0.1 * (scale != "probability"))
+    seen = np.clip(np.r_[low, high, around[np.isfinite(around)]], low - reach, high + reach)
+    if scale == "probability":
+        return 0.0, round_ceiling(float(seen.max()))
+    pad = 0.04 * float(np.ptp(seen)) + 1e-9
+    low, high = float(seen.min()) - pad, float(seen.max()) + pad
+    return (0.0 if scale == "odds" else min(low, 0.0) if kind == "few" else low), high if kind != "few" else max(high, 0.0)
+
+
 def _plot(study: Study, request: EffectRequest, automatic: bool = False) -> EffectPlot:
     inside = study.final.variables
     if not request.fitted and not {request.roles["x"], request.roles.get("y")} <= {*inside, None}:
@@ -185,8 +202,9 @@ def _plot(study: Study, request: EffectRequest, automatic: bool = False) -> Effe
             outcomes = [rows.columns[name][shown[rows.y[shown] == side]] for side in (0, 1)]
     kind = "heat" if "y" in roles else "few" if "x" in discrete else "line"
     at = {n: shown_value(study, n, value) for n, value in request.at.items()}
+    span = _span(kind, request.scale, y, np.r_[low.ravel(), high.ravel(), observed.y if observed else []])
     return EffectPlot(
-        kind, request.scale, roles, labels, at, panels, [], observed, outcomes, discrete, trimmed
+        kind, request.scale, roles, labels, at, panels, [], observed, outcomes, discrete, trimmed, span
     )
 
 
@@ -198,9 +216,13 @@ def compute(study: Study) -> Effects:
         return _plot(study, EffectRequest(roles, {}, {}, {}), automatic=True)
 
     study.inference.covariance  # noqa: B018  # computed once, before the threads need it
+    plots = map_threads(automatic, final.variables, final.design.x.size)
+    tops = sorted(plot.span[1] for plot in plots)
     return Effects(
+        # Among many plots, a few that run to the top shouldn't flatten all the others.
+        ceiling=tops[int(0.75 * len(tops)) if len(tops) > CLOUD_PREDICTORS else -1] if tops else 1.0,
         usual={name: shown_value(study, name, study.landmarks[name].usual) for name in final.variables},
-        automatic=map_threads(automatic, final.variables, final.design.x.size),
+        automatic=plots,
         requested=[_plot(study, request) for request in study.references.effects],
     )
 

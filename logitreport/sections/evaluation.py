@@ -138,7 +138,7 @@ def plots(study: Study) -> Curves:
     every = study.scored[FINAL]
     scored = every[study.headline]
     top = max(float(Distribution(scored.p, scored.w).quantile([0.998])[0]), study.threshold.value)
-    top = next(end for end in (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0) if end >= top)
+    top = curves.round_ceiling(top)
     edges, thresholds = np.linspace(0, top, 26), np.linspace(0, top, 61)[1:-1]
     group = np.minimum(scored.p / top * 25, 24).astype(np.intp)
     sides = [np.bincount(group, scored.w * (scored.y == y), 25) * 1.0 for y in (0, 1)]

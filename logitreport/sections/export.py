@@ -53,12 +53,11 @@ def saved_model(study: Study) -> Model:
         if name in read_again and rules.model_fields_set
     }
     metrics = evaluation.compute(study)[study.headline].metrics
-    coefficients = final.to_raw @ final.beta[final.basis.kept]
     return Model(
         format=FORMAT,
         outcome=dataset.outcome,
         variables={name: dataset.variables[name] for name in encoding.variables},
-        coefficients=dict(zip(final.names, coefficients.tolist(), strict=True)),
+        coefficients=final.equation(),
         threshold=study.threshold.value,
         encoding=encoding,
         weights=tuple(final.beta[columns].tolist()),

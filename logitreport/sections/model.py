@@ -41,7 +41,7 @@ class FinalModel:
     lr_test: Test
     term_tests: dict[str, Test]
     coefficients: dict[str, Coefficient]
-    prediction_intercept: float  # differs from the table's under Firth
+    equation: dict[str, float]  # what predictions use: under Firth, with the intercept refitted
     knots: dict[str, tuple[float, ...]]
     fills: dict[str, float]
     term_parts: dict[str, Term] = field(metadata=PAGE_ONLY)
@@ -151,6 +151,7 @@ def compute(study: Study) -> FinalModel:
     penalised = "penalised_" * (final.estimator == "firth")
     size = final.parameters if rows.counted else np.nan
     codings = final.encoding.codings
+    squares = [Term("square", (name,)) for name in study.landmarks if study.spec.selection.refine]
     return FinalModel(
         estimator=final.estimator,
         intervals="profile" if inference.profile else "wald",
@@ -170,12 +171,12 @@ def compute(study: Study) -> FinalModel:
         lr_test=inference.tests([(everything, nothing)])[0],
         term_tests=dict(zip((term.name for term in final.blocks), term_tests, strict=True)),
         coefficients=coefficients,
-        prediction_intercept=float(final.to_raw[0] @ final.beta[final.basis.kept]),
+        equation=final.equation(),
         knots={coding.variable: coding.knots for coding in codings if coding.knots},
         fills={c.variable: c.fill for c in codings if c.indicator and c.fill is not None},
         term_parts={
             term.name: term
-            for terms in (study.dataset.terms, final.encoding.terms, *study.dataset.rivals.values())
+            for terms in (study.dataset.terms, final.encoding.terms, squares, *study.dataset.rivals.values())
             for term in terms
         },
     )

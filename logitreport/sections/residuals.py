@@ -36,7 +36,8 @@ class ResidualPlot:
 class BinnedResiduals:
     x: Floats
     y: Floats
-    limit: Floats  # two standard errors
+    low: Floats  # two standard errors either side of zero
+    high: Floats
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ def _binned(study: Study) -> BinnedResiduals:
     x = np.clip(study.log_odds, -12, 12)
     risk, residual = (binned(x, values, rows.w).merged(count) for values in (p, rows.y - p))
     spread: Binned = binned(x, p * (1 - p) * (1 if rows.counted else rows.w), rows.w).merged(count)
-    return BinnedResiduals(risk.y, residual.y, 2 * np.sqrt(spread.y / spread.w))
+    limit = 2 * np.sqrt(spread.y / spread.w)
+    return BinnedResiduals(risk.y, residual.y, -limit, limit)
 
 
 def residual_plots(study: Study, measures: Influence, extremes: Ints) -> Residuals:

@@ -36,18 +36,23 @@ def by(compute: Callable[[Study], object], page_only: bool = False) -> Any:
 
 @dataclass(frozen=True)
 class Results:
-    """Computed in this order. Findings and checks come last, since the others add to them."""
+    """A name with a template in `templates/sections` is also a section, shown in this order.
+
+    Findings and checks come last, since the others add to them.
+    """
 
     format: int = by(lambda _: changes_.RESULTS_FORMAT)
+    changes: changes_.Changes | None = by(changes_.compute)
+    primer: primer_.Primer | None = by(primer_.compute, page_only=True)
     data: data_.Data = by(data_.compute)
+    selection: dict[str, selection_.Selected] = by(selection_.compute)
+    refinement: selection_.Refinement | None = by(selection_.refinement)
     model: model_.FinalModel = by(model_.compute)
     odds_ratios: dict[str, odds_.Predictor] = by(odds_.compute)
     crude: dict[str, Coefficient] = by(odds_.crude)
     marginal_effects: dict[str, margins_.MarginalEffect] = by(margins_.compute)
     effects: effects_.Effects = by(effects_.compute, page_only=True)
     scenarios: list[effects_.Scenario] = by(effects_.scenarios)
-    selection: dict[str, selection_.Selected] = by(selection_.compute)
-    refinement: selection_.Refinement | None = by(selection_.refinement)
     diagnostics: diagnostics_.Diagnostics = by(diagnostics_.compute)
     evaluation: dict[str, Performance] = by(evaluation_.compute)
     headline: evaluation_.Headline = by(evaluation_.headline)
@@ -58,16 +63,13 @@ class Results:
     subgroups: dict[str, dict[str, Performance]] = by(subgroups_.compute)
     comparison: dict[str, comparison_.Contender] = by(comparison_.compute)
     rebalancing: dict[str, rebalancing_.Method] = by(rebalancing_.compute)
-    primer: primer_.Primer | None = by(primer_.compute, page_only=True)
-    changes: changes_.Changes | None = by(changes_.compute)
-    recipe: appendix_.Recipe = by(appendix_.compute)
+    appendix: appendix_.Recipe = by(appendix_.compute)
     findings: list[Finding] = by(checks_.findings)
     checks: list[checks_.Check] = by(checks_.compute)
     run: appendix_.Run = by(appendix_.run)
 
 
 def compute_results(study: Study, progress: Progress) -> Results:
-    changes_.earlier_results(study)  # a wrong path should be heard of before the fitting
     computed = {}
     for index, part in enumerate(parts := fields(Results)):
         progress(part.name.replace("_", " "), index / len(parts))

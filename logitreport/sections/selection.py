@@ -57,6 +57,8 @@ class LassoChoice:
     penalties: Floats
     error: Floats
     error_se: Floats
+    error_low: Floats = field(metadata=PAGE_ONLY)
+    error_high: Floats = field(metadata=PAGE_ONLY)
     paths: dict[str, Floats] = field(metadata=PAGE_ONLY)  # standardised, strongest first
 
 
@@ -103,6 +105,8 @@ def _lasso(study: Study, selector: Selector, terms: list[str], lasso: Lasso) -> 
         penalties=path.penalties,
         error=path.error,
         error_se=path.error_se,
+        error_low=path.error - path.error_se,
+        error_high=path.error + path.error_se,
         paths={names[selector.usable[k + 1]]: columns[k] for k in entry},
     )
 

@@ -1,6 +1,7 @@
 """From a file or a dict to a checked spec that can say where each key was written."""
 
 import copy
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -118,7 +119,7 @@ def parse_job(text: str, name: str, folder: Path, overrides: Sequence[str] = ())
     return _validate(written, Origin(name, folder, lines), overrides, problems)
 
 
-def load_job(source: str | Path | Mapping[str, Any], overrides: Sequence[str] = ()) -> Job:
+def load_job(source: str | os.PathLike[str] | Mapping[str, Any], overrides: Sequence[str] = ()) -> Job:
     if isinstance(source, Mapping):
         return _validate(copy.deepcopy(dict(source)), Origin(), overrides, Problems())
     return parse_job(_read(Path(source)), str(source), Path(source).parent, overrides)

@@ -1,0 +1,90 @@
+"""The Python interface. The command line is a thin layer over it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from logitreport.data.source import Source, read_job_table
+from logitreport.data.table import Table
+from logitreport.errors import InputError, Problems, shown
+from logitreport.jobs.analysis import Analysis, analyse, checked_study
+from logitreport.jobs.monitor import Monitoring, monitor_rows
+from logitreport.jobs.segments import Segments, analyse_segments, split_table
+from logitreport.model.saved import Model, load_model
+from logitreport.parallel import computing
+from logitreport.sections.results import Progress
+from logitreport.spec.data_keys import ReadKeys
+from logitreport.spec.load import Job, SpecError, load_job
+
+SpecSource = str | os.PathLike[str] | Mapping[str, Any]
+
+
+def run_job(job: Job, table: Table, sha256: str, progress: Progress = lambda *_: None) -> Analysis | Segments:
+    if job.spec.by is not None:
+        return analyse_segments(job, table, sha256)
+    return analyse(job, table, sha256, progress)
+
+
+def analyze(
+    spec: SpecSource, data: "Source | None" = None, *, workers: int | None = None, scheduler: str | None = None
+) -> Analysis | Segments:
+    """Fit, select, diagnose and evaluate. Nothing is written until the result's `save`.
+
+    `spec` is a path or a dict. `data`, a DataFrame or a path, replaces the spec's own table.
+    The result is an `Analysis`, or `Segments` when the spec has `by`.
+    """
+    job = load_job(spec)
+    with computing(workers, scheduler):
+        return run_job(job, *read_job_table(job, data))
+
+
+def check(spec: SpecSource, data: "Source | None" = None, overrides: Sequence[str] = ()) -> str:
+    """Validate without fitting. Raises `InputError` with every problem, or describes the rows."""
+    problems, summary = Problems(), ""
+    job: Job | None
+    try:
+        job = load_job(spec, overrides)
+    except SpecError as error:
+        problems.add(error)
+        job = error.salvaged
+    with problems.collect():
+        if job is not None:
+            summary = _check_data(job, *read_job_table(job, data), problems)
+    problems.raise_any()
+    return summary
+
+
+def _check_data(job: Job, table: Table, sha256: str, problems: Problems) -> str:
+    if job.spec.by is None:
+        dataset = checked_study(job, table, sha256).dataset
+        account, outcome = dataset.account, dataset.outcome
+        return (
+            f"{account.rows_used:,} of {account.rows_read:,} rows can be used, with "
+            f"{len(dataset.terms)} terms and the event {outcome.name} = {' / '.join(outcome.event)}."
+        )
+    parts = list(split_table(job, table))
+    for value, _, own, rows in parts:
+        try:
+            checked_study(own, rows, sha256)
+        except InputError as error:
+            problems.add(InputError(*(f"segment {shown(value)}: {text}" for text in error.problems)))
+    return f"All {len(parts)} segments can be analysed."
+
+
+def monitor(
+    model: Model | str | os.PathLike[str],
+    data: Source,
+    period: str | None = None,
+    mature_before: str | None = None,
+    *,
+    templates: str | os.PathLike[str] | None = None,
+    reading: ReadKeys | None = None,
+) -> Monitoring:
+    """Compare new rows, and the model's performance on them, with its training."""
+    theme = None if templates is None else Path(templates)
+    if theme is not None and not theme.is_dir():
+        raise InputError(f"templates: {theme} is not a folder. Correct the path.")
+    saved = model if isinstance(model, Model) else load_model(model)
+    with computing():
+        return monitor_rows(saved, data, period, mature_before, reading or ReadKeys(), theme)

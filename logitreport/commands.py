@@ -1,0 +1,147 @@
+"""What each command does. Each returns its exit status."""
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from logitreport import api
+from logitreport.console import Console
+from logitreport.data.source import PARQUET, WORKBOOKS, read_job_table, read_table
+from logitreport.data.typed import LABELLED
+from logitreport.errors import InputError
+from logitreport.jobs.analysis import Analysis, dated, output_directory
+from logitreport.jobs.monitor import DIRECTORY, Monitoring
+from logitreport.jobs.predict import predict_file
+from logitreport.jobs.publish import check_destination
+from logitreport.jobs.report import Report, checked_formats
+from logitreport.jobs.segments import Segments
+from logitreport.jobs.starter import starter_spec
+from logitreport.model.saved import load_model
+from logitreport.parallel import computing
+from logitreport.render.press import Press
+from logitreport.spec.data_keys import ReadKeys
+from logitreport.spec.load import load_job, parse_job
+
+SAVED_SPEC = "spec.yaml"
+TABLE_SUFFIXES = (".csv", ".tsv", ".gz", *WORKBOOKS, *PARQUET, *LABELLED)
+
+
+def _read_keys(options: dict[str, Any]) -> ReadKeys:
+    given = {name: value for name, value in options.items() if value is not None}
+    try:
+        return load_job({"data": given, "outcome": "any"}).spec.data
+    except InputError as error:
+        raise InputError(*(p.replace("spec: data.", "--") for p in error.problems)) from None
+
+
+def _relative(path: Path, folder: Path) -> Path:
+    try:
+        return Path(os.path.relpath(path.resolve(), folder.resolve()))
+    except ValueError:  # another drive
+        return path.resolve()
+
+
+def _get_ready(kind: type[Report], out: Path, formats: list[str], extra: list[str], press: Press, language: str) -> None:
+    press.require(formats)
+    press.prepare(language)
+    reports = ["index.html"] if kind is Segments else [f"report.{suffix}" for suffix in formats]
+    check_destination(out, [*reports, "results.json", *extra], kind.kind)
+
+
+def _close(console: Console, report: Report, paths: list[Path], notices: list[str]) -> int:
+    status = report.exit_status
+    for line in report.closing_lines():
+        console.say(line, level="error" if line.startswith(("Check failed", "Segment")) else "info")
+    for notice in notices:
+        console.say(notice, "notice", "warning")
+    written = f"Wrote {', '.join(path.name for path in paths)} to {paths[0].parent}"
+    console.say(written, "done", files=list(map(str, paths)), status=status)
+    return status
+
+
+def run(
+    console: Console, press: Press, source: Path, outcome: str | None, event: str | None,
+    data: Path | None, overrides: Sequence[str], out: Path | None, formats: Sequence[str],
+    previous: Path | None, workers: int | None, scheduler: str | None,
+) -> int:  # fmt: skip
+    out, loaded, extra = out and Path(dated(str(out))), None, {}
+    is_spec = source.suffix.lower() in (".yaml", ".yml", ".json")
+    if outcome is None and (event is not None or source.suffix.lower() in TABLE_SUFFIXES):
+        raise InputError(f"{source}: to run a table without a spec, add --outcome COLUMN.")
+    if outcome is not None and (is_spec or data is not None):
+        raise InputError("--outcome goes with a table in place of a spec. With a spec, use --set outcome=COLUMN.")
+    with console.progress() as progress, computing(workers, scheduler):
+        if outcome is None:
+            job = load_job(source, overrides)
+        else:
+            out = out or Path(f"{source.name.split('.')[0]}-report")
+            given = load_job({"outcome": outcome}, overrides)
+            loaded = read_table(source, given.spec.data, [outcome])
+            text = starter_spec(loaded[0], _relative(source, out), outcome, event, given.written)
+            text += "" if "output" in given.written else "\noutput: {directory: .}\n"
+            job = parse_job(text, SAVED_SPEC, Path())
+            extra = {SAVED_SPEC: text.encode()}
+        if previous is not None:
+            job = replace(job, spec=job.spec.model_copy(update={"previous": str(previous.absolute())}))
+        out, wanted = out or output_directory(job), checked_formats(formats or None, job.spec)
+        kind = Analysis if job.spec.by is None else Segments
+        _get_ready(kind, out, wanted, ["model.json", *extra], press, job.spec.language)
+        report = api.run_job(job, *(loaded or read_job_table(job, data)), lambda stage, done: progress(stage, 0.7 * done))
+        if isinstance(report, Analysis):
+            report.extra_files = extra
+        progress("writing", 0.7)
+        paths, notices = report.write(out, wanted, press)
+    return _close(console, report, paths, notices)
+
+
+def init(console: Console, data: Path, outcome: str, event: str | None, out: Path | None, **reading: Any) -> int:
+    keys = _read_keys(reading)
+    if out is not None and os.path.lexists(out):
+        raise InputError(f"{out} exists, so it won't be replaced. Choose another name with --out.")
+    table = read_table(data, keys, [outcome])[0]
+    path = data if out is None else _relative(data, out.parent)
+    text = starter_spec(table, path, outcome, event, {"data": keys.model_dump(exclude_unset=True)})
+    if out is None:
+        sys.stdout.buffer.write(text.encode())
+        if sys.stdout.isatty():
+            console.say("To save this, add --out spec.yaml.")
+    else:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_text(text, "utf-8")
+        console.say(f"Wrote {out}. Next: logitreport run {out}")
+    return 0
+
+
+def check(console: Console, spec: Path, data: Path | None, overrides: Sequence[str]) -> int:
+    console.say(f"No problems. {api.check(spec, data, overrides)}")
+    return 0
+
+
+def predict(console: Console, model: Path, data: Path, out: Path, **reading: Any) -> int:
+    out = Path(dated(str(out)))
+    tally = predict_file(load_model(model), data, out, _read_keys(reading))
+    if tally.unscored:
+        console.say(
+            f"{tally.unscored:,} of {tally.rows:,} rows could not be scored; the problem column "
+            f"says why. The first is {tally.example}.",
+            "unscored",
+            "warning",
+        )
+    scored = tally.rows - tally.unscored
+    console.say(f"Scored {scored:,} rows. Wrote {out}", "done", files=[str(out)], status=0)
+    return 0
+
+
+def monitor(
+    console: Console, press: Press, model: Path, data: Path, period: str | None,
+    mature_before: str | None, out: Path | None, formats: Sequence[str], templates: Path | None,
+    **reading: Any,
+) -> int:  # fmt: skip
+    saved = load_model(model)
+    out, wanted = Path(dated(str(out or DIRECTORY))), checked_formats(formats or None, saved.spec)
+    _get_ready(Monitoring, out, wanted, [], press, saved.spec.language)
+    report = api.monitor(saved, data, period, mature_before, templates=templates, reading=_read_keys(reading))
+    return _close(console, report, *report.write(out, wanted, press))

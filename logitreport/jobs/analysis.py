@@ -1,0 +1,106 @@
+"""One analysis: checked, computed, and ready to show or save."""
+
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+
+from logitreport.data.dataset import prepare
+from logitreport.data.table import Table
+from logitreport.errors import Problems, shown, suggestion
+from logitreport.jobs.report import Report, failed_rules, json_bytes
+from logitreport.model.saved import Model
+from logitreport.plain import to_plain
+from logitreport.render.request import section_names
+from logitreport.sections.appendix import now
+from logitreport.sections.changes import earlier_results
+from logitreport.sections.export import saved_model
+from logitreport.sections.results import Progress, Results, compute_results
+from logitreport.sections.study import Study
+from logitreport.spec.keys import Spec
+from logitreport.spec.load import Job
+
+
+@dataclass(repr=False, eq=False)
+class Analysis(Report):
+    """A fitted, diagnosed and evaluated logistic regression."""
+
+    results: Results
+    model: Model
+    spec: Spec
+    sections: list[str]
+    theme: Path | None
+    directory: Path
+    extra_files: dict[str, bytes] = field(default_factory=dict)
+
+    kind = "logitreport run"
+    layout = "report.html"
+
+    def other_files(self) -> dict[str, bytes]:
+        return {"model.json": json_bytes(to_plain(self.model)), **self.extra_files}
+
+    def closing_lines(self) -> list[str]:
+        results = self.results
+        data, sample = results.data, results.headline.sample
+        auc = results.evaluation[sample].metrics["auc"]
+        where = "on the test rows" if sample == "test" else "in cross-validation"
+        lines = [
+            f"Modelled {data.outcome.name} = {data.event}: {data.account.rows_used:,} rows, "
+            f"{data.events:,.0f} events, {len(results.model.terms)} terms.",
+            f"AUC {auc.value:.3f} ({auc.low:.3f} to {auc.high:.3f}) {where}."
+            if auc.reason is None
+            else f"The AUC is undefined {where}.",
+        ]
+        warned = dict.fromkeys(f.code for f in results.findings if f.severity == "warning")
+        if warned:
+            lines.append(f"Page one warns of: {', '.join(warned).replace('_', ' ')}.")
+        return lines + failed_rules(results.checks)
+
+
+def dated(written: str) -> str:
+    return written.replace("{date}", now().date().isoformat())
+
+
+def output_directory(job: Job) -> Path:
+    written = job.spec.output.directory or f"{Path(job.origin.name).stem}-report"
+    return job.origin.path(dated(written))
+
+
+def theme_folder(job: Job) -> Path | None:
+    written = job.spec.output.templates
+    if written is None:
+        return None
+    if not (folder := job.origin.path(written)).is_dir():
+        raise job.origin.error(("output", "templates"), f"{folder} is not a folder. Correct the path.")
+    return folder
+
+
+def chosen_sections(job: Job) -> list[str]:
+    available = section_names(theme_folder(job))
+    if job.spec.output.sections is None:
+        return ["summary", *(part.name for part in fields(Results) if part.name in available)]
+    for index, name in enumerate(job.spec.output.sections):
+        if name not in available:
+            raise job.origin.error(
+                ("output", "sections", index),
+                f"{shown(name)} is not a section. {suggestion(name, sorted(available))}",
+            )
+    return list(dict.fromkeys(job.spec.output.sections))
+
+
+def checked_study(job: Job, table: Table, sha256: str) -> Study:
+    """Everything that can be known to be wrong without fitting is raised here, together."""
+    problems = Problems()
+    with problems.collect():
+        chosen_sections(job)
+    with problems.collect():
+        study = Study(job, prepare(job, table, sha256))
+        earlier_results(study)
+    problems.raise_any()
+    return study
+
+
+def analyse(job: Job, table: Table, sha256: str, progress: Progress = lambda *_: None) -> Analysis:
+    study = checked_study(job, table, sha256)
+    results = compute_results(study, progress)
+    return Analysis(
+        results, saved_model(study), job.spec, chosen_sections(job), theme_folder(job), output_directory(job)
+    )

@@ -1,0 +1,109 @@
+"""`monitor`: a drift and performance report for a saved model."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from logitreport.data.outcome import Outcome
+from logitreport.data.periods import split_periods
+from logitreport.data.rows import Variable
+from logitreport.data.source import Source, read_table
+from logitreport.errors import Finding
+from logitreport.jobs.report import Report, failed_rules
+from logitreport.model.saved import HeldOut, Model
+from logitreport.model.scoring import Scorer
+from logitreport.sections import alarms
+from logitreport.sections.appendix import Run, run
+from logitreport.sections.changes import RESULTS_FORMAT
+from logitreport.sections.checks import Check
+from logitreport.sections.monitoring import BANDS, NewRows, PeriodResult
+from logitreport.spec.data_keys import ReadKeys
+from logitreport.spec.keys import Spec
+
+DIRECTORY = Path("monitor-report")
+
+
+@dataclass(frozen=True)
+class NewData:
+    source: str
+    sha256: str
+    rows_read: int
+    rows_scored: int
+    unscored: float
+    period: str | None
+    outcome: Outcome
+    event: str
+    variables: dict[str, Variable]
+
+
+@dataclass(frozen=True)
+class Reference:
+    sample: str
+    level: float
+    threshold: float
+    bands: tuple[float, float]
+    held_out: dict[str, HeldOut]
+
+
+@dataclass(frozen=True)
+class MonitorResults:
+    format: int
+    data: NewData
+    reference: Reference
+    periods: dict[str, PeriodResult]
+    findings: list[Finding]
+    checks: list[Check]
+    run: Run
+
+
+@dataclass(repr=False, eq=False)
+class Monitoring(Report):
+    """How new rows differ from the training rows, and how the model does on them."""
+
+    results: MonitorResults
+    spec: Spec
+    sections: list[str]
+    theme: Path | None
+    directory: Path
+
+    kind = "logitreport monitor"
+    layout = "monitor.html"
+
+    def closing_lines(self) -> list[str]:
+        results, data = self.results, self.results.data
+        judged = sum(period.outcomes_complete for period in results.periods.values())
+        lines = [
+            f"Scored {data.rows_scored:,} of {data.rows_read:,} rows. Outcomes are complete in "
+            f"{judged} of {len(results.periods)} periods."
+        ]
+        warned = dict.fromkeys(f.code for f in results.findings if f.severity == "warning")
+        lines.append(f"Page one warns of: {', '.join(warned).replace('_', ' ')}." if warned else "No alarm.")
+        return lines + failed_rules(results.checks)
+
+
+def monitor_rows(
+    model: Model, data: Source, period: str | None, mature_before: str | None, keys: ReadKeys, theme: Path | None
+) -> Monitoring:
+    scorer = Scorer(model, keys)
+    table, sha256 = read_table(data, scorer.keys, scorer.needed)
+    cells = scorer.cells(table)
+    parts = split_periods(cells, period, mature_before)
+    rows = NewRows(scorer, cells, scorer.score(table))
+    with np.errstate(all="ignore"):
+        periods = {part.name: rows.period(part, len(parts)) for part in parts}
+    scored = sum(result.rows_scored for result in periods.values())
+    findings = alarms.find(model, periods)
+    results = MonitorResults(
+        RESULTS_FORMAT,
+        NewData(
+            Path(table.name).name, sha256, len(table), scored, 1 - scored / len(table), period,
+            model.outcome, " / ".join(model.outcome.event), model.variables,
+        ),
+        Reference(model.held_out_sample, scorer.spec.model.level, model.threshold, BANDS, model.held_out),
+        periods,
+        findings,
+        alarms.apply_checks(model, periods, findings),
+        run(),
+    )  # fmt: skip
+    return Monitoring(results, scorer.spec, [], theme, DIRECTORY)

@@ -1,0 +1,123 @@
+"""What every kind of result can do: show itself, give its tables, and be saved."""
+
+import hashlib
+import json
+import os
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, get_args
+
+from logitreport.errors import InputError, shown, suggestion
+from logitreport.jobs.publish import publish
+from logitreport.plain import to_plain
+from logitreport.render.press import Press
+from logitreport.render.request import Request
+from logitreport.spec.keys import Spec
+from logitreport.spec.report_keys import Format
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def json_bytes(value: object) -> bytes:
+    return (json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n").encode()
+
+
+def checked_formats(formats: Collection[str] | None, spec: Spec) -> list[str]:
+    asked = [formats] if isinstance(formats, str) else formats
+    for name in asked or ():
+        if name not in get_args(Format):
+            raise InputError(f"{shown(name)} is not a format. {suggestion(name, get_args(Format))}")
+    return list(dict.fromkeys(spec.output.formats if asked is None else asked))
+
+
+class Report(ABC):
+    kind: ClassVar[str]
+    layout: ClassVar[str]
+    stem: ClassVar[str] = "report"
+
+    results: Any
+    spec: Spec
+    sections: list[str]
+    theme: Path | None
+    directory: Path
+
+    @property
+    def exit_status(self) -> int:
+        return 0 if self.passed else 3
+
+    @property
+    def passed(self) -> bool:
+        """Whether every `checks` rule held."""
+        return all(check.passed for check in self.results.checks)
+
+    @abstractmethod
+    def closing_lines(self) -> list[str]:
+        """The headline result, for a terminal or a log."""
+
+    def other_files(self) -> dict[str, bytes]:
+        return {}
+
+    def to_dict(self) -> dict[str, Any]:
+        """The contents of `results.json`."""
+        plain: dict[str, Any] = to_plain(self.results)
+        return plain
+
+    def _request(self) -> Request:
+        spec = self.spec
+        page = to_plain(self.results, for_page=True)
+        return Request(self.layout, page, self.sections, spec.title, spec.language, spec.output.paper, self.theme)
+
+    @cached_property
+    def tables(self) -> "dict[str, pd.DataFrame]":
+        """The report's tables, with unrounded numbers."""
+        import pandas as pd
+
+        from logitreport.render.page import lay_out
+
+        sheets = lay_out(self._request()).sheets()
+        return {key: pd.DataFrame(sheet.rows, columns=sheet.columns) for key, sheet in sheets.items()}
+
+    def to_html(self) -> str:
+        return Press().render(self._request(), ["html"])[0]["html"].decode()
+
+    def _repr_html_(self) -> str:
+        frame = 'sandbox style="width:100%;height:46em;border:1px solid #d9dee3"'
+        return f'<iframe {frame} srcdoc="{escape(self.to_html())}"></iframe>'
+
+    def __repr__(self) -> str:
+        return "\n".join(self.closing_lines())
+
+    def write(self, directory: Path, formats: Collection[str], press: Press) -> tuple[list[Path], list[str]]:
+        """The files written, and notices about them."""
+        rendered, notices = press.render(self._request(), formats)
+        results = self.to_dict()
+        files = {f"{self.stem}.{suffix}": content for suffix, content in rendered.items()}
+        files |= {"results.json": json_bytes(results), **self.other_files()}
+        results.pop("run")
+        about = hashlib.sha256(json.dumps(results).encode()).hexdigest()
+        return publish(directory, files, self.kind, about), notices
+
+    def save(
+        self, directory: str | os.PathLike[str] | None = None, formats: Collection[str] | None = None
+    ) -> list[Path]:
+        """Write the results and reports. Both arguments default to the spec's `output`."""
+        folder = self.directory if directory is None else Path(directory)
+        paths, notices = self.write(folder, checked_formats(formats, self.spec), Press())
+        for notice in notices:
+            warnings.warn(notice, stacklevel=2)
+        return paths
+
+
+def failed_rules(checks: list[Any]) -> list[str]:
+    lines = []
+    for check in (check for check in checks if not check.passed):
+        where = "".join(f" {word} {part}" for word, part in (("of", check.term), ("in", check.period)) if part)
+        limits = ", ".join(f"{end} {getattr(check, end):g}" for end in ("min", "max") if getattr(check, end) is not None)
+        found = f"found {check.value}" if check.rule == "forbid" else f"is {check.value:.4g} ({limits})"
+        lines.append(f"Check failed: {check.rule}{where} {found}.".replace(" is nan ", " is undefined "))
+    return lines

@@ -1,0 +1,196 @@
+"""`by`: a report for each value of a column, and an index that compares them."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from logitreport.data.dataset import with_missing_level
+from logitreport.data.roles import Reader, apply_where, in_spec_spelling
+from logitreport.data.table import Table
+from logitreport.errors import LogitReportError, Problems, shown
+from logitreport.jobs.analysis import Analysis, analyse, chosen_sections, output_directory, theme_folder
+from logitreport.jobs.report import Report, failed_rules
+from logitreport.parallel import spread
+from logitreport.render.press import Press
+from logitreport.sections.appendix import Run, run
+from logitreport.sections.changes import RESULTS_FORMAT
+from logitreport.sections.checks import Check
+from logitreport.spec.keys import Spec
+from logitreport.spec.load import Job
+from logitreport.stats.metrics import Metric
+
+MOST_SEGMENTS = 500
+RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)  # on Windows
+
+
+@dataclass(frozen=True)
+class Segment:
+    folder: str
+    status: str  # ok, check_failed or failed
+    exit_status: int
+    message: str | None = None
+    link: str | None = None
+    rows_used: int | None = None
+    events: float | None = None
+    event_rate: float | None = None
+    sample: str | None = None
+    auc: Metric | None = None
+    calibration_slope: Metric | None = None
+    odds_ratios: dict[str, Metric] | None = None
+    warnings: list[str] | None = None
+    checks: list[Check] | None = None
+
+
+@dataclass(frozen=True)
+class Index:
+    format: int
+    by: str
+    level: float
+    segments: dict[str, Segment]
+    run: Run
+
+
+def folder_names(values: Collection[str]) -> dict[str, str]:
+    """A value that had to be changed, or differs from another only in case, gets its hash."""
+    alike = Counter(value.casefold() for value in values)
+    names = {}
+    for value in values:
+        safe = re.sub(r"[^\w-]+", "-", value).strip("-")[:40]
+        if safe != value or alike[value.casefold()] > 1 or RESERVED.fullmatch(safe):
+            safe = f"{safe or 'segment'}~{hashlib.sha256(value.encode()).hexdigest()[:8]}"
+        names[value] = safe
+    return names
+
+
+def split_table(job: Job, table: Table) -> Iterator[tuple[str, str, Job, Table]]:
+    """Each segment's value, folder, job and rows."""
+    problems = Problems()
+    with problems.collect():
+        chosen_sections(job)
+    table = in_spec_spelling(job, table, problems)
+    problems.raise_any()
+    table, spec = apply_where(job, table), job.spec
+    column = with_missing_level(Reader(job, table).labels(spec.by or ""))
+    levels = column.levels or ()
+    if len(levels) > MOST_SEGMENTS:
+        raise job.origin.error(
+            ("by",), f"{len(levels):,} segments is over the limit of {MOST_SEGMENTS}. Group them with recode."
+        )
+    for index, (value, folder) in enumerate(folder_names(levels).items()):
+        previous = spec.previous and f"{spec.previous.removesuffix('results.json') or '.'}/{folder}"
+        title = f"{spec.title + ': ' if spec.title else ''}{column.name} = {value}"
+        data = spec.data.model_copy(update={"where": {}})
+        own = spec.model_copy(update={"title": title, "previous": previous, "data": data})
+        yield value, folder, replace(job, spec=own), table.take(np.flatnonzero(column.values == index))
+
+
+def _as_failure(error: Exception) -> LogitReportError:
+    own = isinstance(error, LogitReportError)
+    return error if own else LogitReportError(f"A bug in logitreport: {error!r}")  # type: ignore[return-value]
+
+
+def _attempt(sha256: str, part: tuple[Job, Table]) -> Analysis | LogitReportError:
+    try:
+        return analyse(*part, sha256)
+    except Exception as error:  # one segment must not stop the others
+        return _as_failure(error)
+
+
+def _write(
+    formats: Collection[str], press: Press, part: tuple[Analysis, Path]
+) -> tuple[list[Path], list[str]] | LogitReportError:
+    try:
+        return part[0].write(part[1], formats, press)
+    except Exception as error:
+        return _as_failure(error)
+
+
+def _failed(folder: str, error: LogitReportError) -> Segment:
+    return Segment(folder, "failed", error.exit_status, str(error))
+
+
+def _summary(folder: str, analysis: Analysis) -> Segment:
+    results = analysis.results
+    metrics = results.evaluation[results.headline.sample].metrics
+    coefficients = list(results.model.coefficients.items())[1:]
+    return Segment(
+        folder=folder,
+        status="ok" if analysis.passed else "check_failed",
+        exit_status=analysis.exit_status,
+        rows_used=results.data.account.rows_used,
+        events=results.data.events,
+        event_rate=results.data.event_rate,
+        sample=results.headline.sample,
+        auc=metrics["auc"],
+        calibration_slope=metrics["calibration_slope"],
+        odds_ratios={name: Metric(c.odds_ratio, c.or_low, c.or_high) for name, c in coefficients},
+        warnings=list(dict.fromkeys(f.code for f in results.findings if f.severity == "warning")),
+        checks=results.checks,
+    )
+
+
+@dataclass(repr=False, eq=False)
+class Segments(Report):
+    """`analyses` has each segment that could be analysed; `results` accounts for them all."""
+
+    results: Index
+    analyses: dict[str, Analysis]
+    spec: Spec
+    sections: list[str]
+    theme: Path | None
+    directory: Path
+
+    kind = "logitreport run with by"
+    layout = "index.html"
+    stem = "index"
+
+    @property
+    def exit_status(self) -> int:
+        statuses = {segment.exit_status for segment in self.results.segments.values()}
+        return min(statuses - {0}, default=0)
+
+    @property
+    def passed(self) -> bool:
+        return not self.exit_status
+
+    def closing_lines(self) -> list[str]:
+        segments = self.results.segments
+        done = sum(segment.status != "failed" for segment in segments.values())
+        lines = [f"Analysed {done} of {len(segments)} segments of {self.results.by}."]
+        for value, segment in segments.items():
+            said = [segment.message] if segment.message else failed_rules(segment.checks or [])
+            lines += [f"Segment {shown(value)}: {line}" for line in said]
+        return lines
+
+    def write(self, directory: Path, formats: Collection[str], press: Press) -> tuple[list[Path], list[str]]:
+        segments, notices = dict(self.results.segments), []
+        parts = [(analysis, directory / segments[value].folder) for value, analysis in self.analyses.items()]
+        for value, outcome in zip(self.analyses, spread(partial(_write, formats, Press()), parts), strict=True):
+            folder = segments[value].folder
+            if isinstance(outcome, LogitReportError):
+                segments[value] = _failed(folder, outcome)
+            else:
+                link = f"{folder}/{outcome[0][0].name}"
+                segments[value] = replace(_summary(folder, self.analyses[value]), link=link)
+                notices += [notice for notice in outcome[1] if notice not in notices]
+        self.results = replace(self.results, segments=segments)
+        return super().write(directory, ["html"], press)[0], notices
+
+
+def analyse_segments(job: Job, table: Table, sha256: str) -> Segments:
+    parts = list(split_table(job, table))
+    outcomes = spread(partial(_attempt, sha256), [part[2:] for part in parts])
+    segments, analyses = {}, {}
+    for (value, folder, *_), outcome in zip(parts, outcomes, strict=True):
+        if isinstance(outcome, Analysis):
+            segments[value], analyses[value] = _summary(folder, outcome), outcome
+        else:
+            segments[value] = _failed(folder, outcome)
+    index = Index(RESULTS_FORMAT, job.spec.by or "", job.spec.model.level, segments, run())
+    return Segments(index, analyses, job.spec, [], theme_folder(job), output_directory(job))

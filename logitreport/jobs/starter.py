@@ -1,0 +1,145 @@
+"""`init`: a first spec, fitted to a table."""
+
+import json
+import re
+import textwrap
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from logitreport.data.dataset import Dataset, prepare
+from logitreport.data.predictors import count_columns
+from logitreport.data.roles import Reader
+from logitreport.data.study_design import SAMPLE_WORDS
+from logitreport.data.table import Table
+from logitreport.errors import InputError
+from logitreport.spec.load import Job, Origin, load_job
+
+RARE = 0.2
+MOSTLY_MISSING = 0.4
+
+
+def _yaml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_yaml(key)}: {_yaml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_yaml, value)) + "]"
+    plain = re.fullmatch(r"[\w./]([\w ./-]*[\w.])?", str(value)) and value != "null"
+    return str(value) if plain else json.dumps(value, ensure_ascii=False)
+
+
+def _comment(text: str) -> str:
+    return textwrap.fill(" ".join(text.split()), 96, initial_indent="# ", subsequent_indent="# ")
+
+
+def _job(keys: dict[str, Any]) -> Job:
+    return replace(load_job(keys), origin=Origin("the options"))
+
+
+def _roles(keys: dict[str, Any], table: Table) -> dict[str, Any]:
+    """Keys for the columns that assign samples or folds, or that would cost too many rows."""
+    reader, roles = Reader(_job(keys), table), dict[str, Any]()
+    outcome = table.find(keys["outcome"]["column"])
+    gaps = {}
+    for name in (name for name in table.columns if name != outcome):
+        head = Reader(reader.job, replace(table, columns={name: table.columns[name][:2000]}))
+        words = {level.casefold() for level in head.labels(name).levels or ()}
+        if words and words <= SAMPLE_WORDS.keys() and len(reader.labels(name).levels or ()) > 1:
+            roles.setdefault("validation", {}).setdefault("column", name)
+        elif re.fullmatch(r"(cv.?)?folds?(.?id)?", name.casefold()) and 3 <= len(words) <= 100:
+            roles.setdefault("validation", {}).setdefault("fold_column", name)
+        elif (missing := reader.cells.missing(name)).any() and not missing.all():
+            gaps[name] = missing
+    for name in sorted(gaps, key=lambda name: -gaps[name].sum()):
+        if gaps[name].mean() <= MOSTLY_MISSING and np.logical_or.reduce(list(gaps.values())).mean() <= 0.5:
+            break
+        roles.setdefault("exclude", []).append(name)
+        del gaps[name]
+    return roles
+
+
+def _methods(dataset: Dataset) -> dict[str, Any]:
+    """As many as stay quick for a table of this size."""
+    rows, columns = dataset.rows.total, count_columns(dataset.terms, dataset.variables)
+    if columns >= rows / 2:
+        return {"methods": ["lasso"], "use": "lasso"}
+    if rows * columns > 5e6 or columns > 200:
+        return {"methods": ["forward_bic"], "use": "full"}
+    exact = len(dataset.terms) <= 16 and rows * columns < 1e6
+    return {"methods": [*["best_subset_bic"] * exact, "forward_aic", "forward_bic" if not exact else "backward_aic", "lasso"], "use": "full"}
+
+
+def _lines(keys: dict[str, Any], dataset: Dataset, given: dict[str, Any]) -> list[str]:
+    rows, variables = dataset.rows, list(dataset.variables.values())
+    reasons = {
+        "id": "Its values repeat, so rows that share one are a cluster.",
+        "exclude": "These lack so many values that too few rows would be left.",
+        "validation": "The table says which rows are held out.",
+    }
+    lines = []
+    for key, value in keys.items():
+        lines += [_comment(reasons[key])] if key in reasons and key not in given else []
+        lines.append(f"{key}: {_yaml(value)}")
+    names = [variable.name for variable in variables]
+    lines += ["", _comment("Every usable column is a predictor. To choose, edit and uncomment:")]
+    lines.append(f"# predictors: {_yaml(names[:30])}" + f"  # and {len(names) - 30} more" * (len(names) > 30))
+    if numeric := [variable.name for variable in variables if variable.levels is None]:
+        lines += [
+            _comment("Labels and units go into the report's sentences. Give coded categories "
+                     "type: categorical."),
+            f"# variables: {{{_yaml(numeric[0])}: {{label: A plain name, unit: units, per: 1}}}}",
+        ]  # fmt: skip
+    selection = _methods(dataset)
+    lines += [] if "selection" in keys or "weights" in keys else [
+        "",
+        _comment(
+            "The methods are compared, and no term is removed unless `use` names one."
+            if selection["use"] == "full"
+            else "There are too many columns for these rows to fit them all."
+        ),
+        "selection:",
+        *(f"  {key}: {_yaml(value)}" for key, value in selection.items()),
+    ]
+    if (rarer := min(rows.events, rows.total - rows.events) / rows.total) < RARE:
+        methods = ["weights", "oversample", "undersample", "smote", "rose"]
+        large = len(rows) * count_columns(dataset.terms, dataset.variables) > 3e5
+        lines += [
+            "",
+            _comment(f"The rarer outcome is {rarer:.1%} of rows, so 0.5 would seldom predict it."),
+        ]
+        rare = {"threshold": "youden", "rebalancing": {"methods": methods[:3:2] if large else methods}}
+        lines += [f"{key}: {_yaml(value)}" for key, value in rare.items() if key not in keys]
+    return lines
+
+
+def starter_spec(
+    table: Table, path: Path, outcome: str, event: str | None, given: dict[str, Any]
+) -> str:
+    """`path` is the table's, as the spec should name it. Keys already `given` are kept."""
+    data = {"path": path.as_posix(), **given.get("data", {})}
+    keys: dict[str, Any] = {"data": data, **given, "outcome": {"column": outcome}} | {"data": data}
+    if event is not None:
+        keys["outcome"]["event"] = event
+    basic = "\n".join(f"  {key}: {_yaml(value)}" for key, value in keys.items())
+
+    def dataset() -> Dataset:
+        return prepare(_job(keys), replace(table, columns=dict(table.columns)), "")
+
+    try:
+        roles = _roles(keys, table)
+        if "predictors" in keys:
+            roles.pop("exclude", None)
+        keys |= {key: value for key, value in roles.items() if key not in given}
+        found = dataset()
+        if repeated := [f.term for f in found.findings if f.code == "repeated_id"]:
+            keys["id"] = repeated[0]
+            found = dataset()
+    except InputError as error:
+        if any(problem.startswith("the options") for problem in error.problems):
+            raise InputError(*(p.removeprefix("the options: ") for p in error.problems)) from None
+        hint = f"\nTo give settings, start a spec with these lines and run that:\n{basic}"
+        raise InputError(*error.problems[:-1], error.problems[-1] + hint) from None
+    keys["outcome"]["event"] = found.outcome.event[0]
+    return "\n".join(_lines(keys, found, given)) + "\n"

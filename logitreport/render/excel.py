@@ -1,0 +1,47 @@
+"""A workbook with a sheet for each table."""
+
+import io
+import re
+from datetime import datetime
+
+import xlsxwriter
+
+from logitreport.render.page import Page
+
+
+def _number_format(value: float) -> str:
+    if value == int(value):
+        return "#,##0"
+    return "0.00E+00" if abs(value) < 1e-4 else "#,##0.0000" if abs(value) < 100 else "#,##0.00"
+
+
+def write_excel(page: Page, created: datetime) -> bytes:
+    """Text is written as text, so a level such as =A1 is never a formula."""
+    written = io.BytesIO()
+    with xlsxwriter.Workbook(written, {"in_memory": True}) as book:
+        book.set_properties({"created": created.replace(tzinfo=None)})
+        title = book.add_format({"bold": True, "font_size": 12})
+        heading = book.add_format({"bold": True, "bottom": 1, "text_wrap": True, "valign": "bottom"})
+        formats: dict[str, object] = {}
+        contents = book.add_worksheet(page.say("Contents"))
+        contents.set_column(0, 0, 110)
+        for index, (key, sheet) in enumerate(page.sheets().items()):
+            name = re.sub(r"\W+", "_", f"{index + 1} {key}")[:31]
+            contents.write_url(index, 0, f"internal:'{name}'!A1", string=sheet.title[:250])
+            cells = book.add_worksheet(name)
+            cells.write_string(0, 0, sheet.title, title)
+            cells.freeze_panes(3, 1)
+            for column, label in enumerate(sheet.columns):
+                cells.write_string(2, column, label, heading)
+                texts = [len(v) for row in sheet.rows if isinstance(v := row[column], str)]
+                cells.set_column(column, column, min(max([12, *texts]) + 2, 60))
+            for row, values in enumerate(sheet.rows, 3):
+                for column, value in enumerate(values):
+                    if isinstance(value, str):
+                        cells.write_string(row, column, value)
+                    elif value is not None:
+                        pattern = _number_format(value)
+                        if pattern not in formats:
+                            formats[pattern] = book.add_format({"num_format": pattern})
+                        cells.write_number(row, column, value, formats[pattern])
+    return written.getvalue()

@@ -1,0 +1,46 @@
+"""The report files for a request."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from logitreport.errors import listing
+from logitreport.render.html import Illustrated
+from logitreport.render.page import lay_out
+from logitreport.render.pdf import write_pdf
+from logitreport.render.request import TEMPLATES, Request
+from logitreport.render.theme import environment_for
+
+
+def render_files(request: Request, formats: Collection[str]) -> tuple[dict[str, bytes], list[str]]:
+    """Each format's bytes, and anything that the user should be told about them."""
+    if not formats:
+        return {}, []
+    page, files, notices = lay_out(request), {}, []
+    created = datetime.fromisoformat(request.results["run"]["created"])
+    if "html" in formats or "pdf" in formats:
+        illustrated = Illustrated(page)
+        if lacking := illustrated.characters_without_glyphs:
+            notices.append(
+                f"The report's fonts have no glyph for {listing(lacking)}. They show only where "
+                "the machine has a font for them; give labels under variables to avoid that."
+            )
+        if "html" in formats:
+            files["html"] = illustrated.html().encode()
+        if "pdf" in formats:
+            files["pdf"] = write_pdf(illustrated.html(for_print=True))
+    if "docx" in formats:
+        from logitreport.render.word import write_word
+
+        files["docx"] = write_word(page, request.paper, created)
+    if "xlsx" in formats:
+        from logitreport.render.excel import write_excel
+
+        files["xlsx"] = write_excel(page, created)
+    return files, notices
+
+
+def compile_templates(language: str) -> None:
+    environment = environment_for(language, None)
+    for path in (*TEMPLATES.glob("*.*"), *TEMPLATES.glob("sections/*.html")):
+        if path.suffix in (".html", ".css"):
+            environment.get_template(path.relative_to(TEMPLATES).as_posix())

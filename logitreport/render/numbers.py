@@ -1,0 +1,143 @@
+"""Numbers as a reader should see them. Each keeps its value, for Excel and DataFrames."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from typing import Self
+
+NOTHING = "—"
+_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+class Number(str):
+    values: tuple[float | None, ...]
+    anchor: int  # where the text lines up with its neighbours in a column
+    parts: bool  # its two values are a part and a whole, not the ends of an interval
+
+    def __new__(
+        cls, text: str, *values: float | None, anchor: int | None = None, parts: bool = False
+    ) -> Self:
+        number = super().__new__(cls, text.replace("-", "−"))
+        number.values, number.parts = values, parts
+        whole = re.match(r"[^\d]*[\d,]*", text)
+        number.anchor = (whole.end() if whole else 0) if anchor is None else anchor
+        return number
+
+
+MISSING = Number(NOTHING, None)
+
+
+def _scientific(value: float) -> str:
+    mantissa, exponent = f"{value:.1e}".split("e")
+    return f"{mantissa}×10{str(int(exponent)).translate(_SUPERSCRIPT)}"
+
+
+def fixed(value: float | None, places: int = 2, sign: bool = False) -> Number:
+    if value is None:
+        return MISSING
+    if abs(value) >= 1e13:
+        return Number(_scientific(value), value)
+    return Number(f"{value:{'+' if sign and round(value, places) else ''}z,.{places}f}", value)
+
+
+def significant(value: float | None, digits: int = 3) -> Number:
+    """At least this many digits, and every digit before the point."""
+    if value is None or value == 0:
+        return fixed(value, 0)
+    if abs(value) < 1e-5:
+        return Number(_scientific(value), value)
+    rounded = float(f"{value:.{digits}g}")
+    return fixed(value, max(digits - 1 - math.floor(math.log10(abs(rounded))), 0))
+
+
+def exact(value: float | str | None, digits: int = 4) -> str:
+    """A value that someone chose, or a level: no trailing zeros."""
+    if isinstance(value, str):
+        return value
+    text = str(significant(value, digits))
+    trimmed = text.rstrip("0").rstrip(".") if "." in text and "×" not in text else text
+    return Number(trimmed, value)
+
+
+def whole(value: float | None) -> Number:
+    return fixed(value, 0)
+
+
+def percent(value: float | None, places: int | None = None) -> Number:
+    if value is None:
+        return MISSING
+    if places is None:
+        places = 2 if 0 < value < 0.001 else 1
+    text = f"{100 * value:z,.{places}f}%"
+    smallest = f"{10**-places:.{places}f}"
+    if 0 < value < 1 and float(text[:-1]) in (0, 100):  # rounding must not say never or always
+        text = f"<{smallest}%" if value < 0.5 else f">{100 - float(smallest):.{places}f}%"
+    return Number(text, value)
+
+
+def p_value(value: float | None) -> Number:
+    if value is None:
+        return MISSING
+    return Number("<0.001" if value < 0.001 else f"{value:.3f}", value)
+
+
+def p_clause(value: float | None) -> str:
+    text = p_value(value)
+    return f"p\u00a0<\u00a0{text[1:]}" if text.startswith("<") else f"p\u00a0=\u00a0{text}"
+
+
+def ratio(value: float | None, *beside: float | None) -> Number:
+    """Enough digits to show how far from one it and its bounds lie: 1.0057, 0.24, 2,400."""
+    if value is None:
+        return MISSING
+    if value >= 1e6 or 0 < value < 1e-4:
+        return Number(_scientific(value), value)
+    if value >= 1000:
+        return Number(f"{float(f'{value:.3g}'):,.0f}", value)
+    if value >= 9.995 or value < 0.0995:
+        return significant(value, 3 if value > 1 else 2)
+    distance = max(abs(other - 1) for other in (value, *beside) if other is not None)
+    places = 2 if distance >= 0.095 or not distance else 1 - math.floor(math.log10(distance))
+    if round(value, places) == 1 != value and beside:  # a bound shows which side of one it is on
+        places += 1
+    return fixed(value, min(places, 8))
+
+
+FORMATS: dict[str, Callable[..., Number]] = {
+    "fixed": fixed, "significant": significant, "percent": percent, "whole": whole, "ratio": ratio,
+}  # fmt: skip
+
+
+def interval(low: float | None, high: float | None, style: str = "fixed", *options: float) -> Number:
+    if low is None and high is None:
+        return Number(NOTHING, None, None)
+    first, second = (FORMATS[style](bound, *options) for bound in (low, high))
+    return Number(f"{first}, {second}", low, high, anchor=len(first))
+
+
+def decimals(spreads: Iterable[float | None]) -> int:
+    """Enough places to give the largest of these spreads three digits."""
+    largest = max(filter(None, spreads), default=1.0)
+    return min(max(2 - math.floor(math.log10(largest)), 0), 14)
+
+
+def out_of(part: float, total: float) -> Number:
+    return Number(f"{whole(part)} / {whole(total)}", part, total, anchor=len(whole(part)), parts=True)
+
+
+def marked(number: Number, mark: str) -> Number:
+    return Number(number + mark, *number.values, anchor=number.anchor)
+
+
+def amount(step: float, unit: str | None) -> str:
+    """A step in its unit: 10 and $1000 make $10,000; 1 and years make 1 year."""
+    if unit is None:
+        return exact(step)
+    if money := re.fullmatch(r"([$€£¥₩])\s?([\d,]*\d)?", unit):
+        return money[1] + exact(step * float((money[2] or "1").replace(",", "")))
+    if unit[:1].isdigit() or unit[:1] in "$€£¥₩":
+        return unit if step == 1 else f"{exact(step)} × {unit}"
+    if step == 1 and re.fullmatch(r"(\w+ )?[a-z]{2,}[^su]s", unit):
+        unit = unit[:-1]
+    joined = unit[:1] in "%°" or "가" <= unit[:1] <= "힣"
+    return exact(step) + ("" if joined else "\u00a0") + unit

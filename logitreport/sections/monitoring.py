@@ -1,0 +1,141 @@
+"""Drift and performance of a saved model on new rows, period by period."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from logitreport.data.columns import Cells
+from logitreport.data.periods import Period
+from logitreport.errors import shown
+from logitreport.model.saved import Baseline, Model
+from logitreport.model.scoring import Scorer, Scores
+from logitreport.sections.performance import Performance, Scorecard
+from logitreport.stats import drift
+from logitreport.stats.arrays import Floats, Ints, Values, sigmoid, weighted_mean
+from logitreport.stats.metrics import Scored
+from logitreport.stats.uncertainty import Sampling
+
+BANDS = (0.10, 0.25)
+# Shared among all the predictors and periods of one report.
+FALSE_ALARMS = 0.01
+
+
+@dataclass(frozen=True)
+class Drift:
+    psi: float
+    chance_limit: float
+    band: str  # stable, moderate or large
+    alarm: bool
+    missing_rate: float
+    missing_rate_in_training: float
+    new_rate: float
+
+
+@dataclass(frozen=True)
+class PeriodResult:
+    rows: int
+    rows_scored: int
+    unscored: float
+    mean_risk: float
+    predicted_events: float
+    outcomes_complete: bool
+    score: Drift
+    predictors: dict[str, Drift]
+    performance: Performance | None
+
+
+class NewRows:
+    """New rows with their scores, and their outcomes and weights where they have them."""
+
+    def __init__(self, scorer: Scorer, cells: Cells, scores: Scores) -> None:
+        self.model: Model = scorer.model
+        self.scores, self.spec, self._scorer, self._cells = scores, scorer.spec, scorer, cells
+        self.w = np.ones(len(cells.table))
+        weights = self.spec.weights and self._numbers(self.spec.weights.column)
+        self.counted = weights is None or self.spec.counted
+        if weights is not None:
+            self.w = np.nan_to_num(weights)
+            self.w = self.w if self.counted else self.w / self.w.mean()
+        self.events, self.non_events = self._outcomes()
+        names = (cells.table.find(name) for name in self.spec.cluster or filter(None, [self.spec.id]))
+        codes = [cells.labels(name, scorer.rules(name)).values for name in names if name]
+        groups = np.unique(np.array(codes), axis=1, return_inverse=True)[1].ravel() if codes else None
+        self.cluster = groups if groups is not None and groups.max() + 1 < len(groups) else None
+
+    def _numbers(self, name: str) -> Floats | None:
+        if (own := self._cells.table.find(name)) is None:
+            return None
+        values: Floats = self._cells.numeric(own, self._scorer.rules(name)).values
+        if (values < 0).any():
+            raise self._cells.table.error(own, "weights and counts can't be negative.", int(np.argmax(values < 0)))
+        return values
+
+    def _outcomes(self) -> tuple[Floats, Floats]:
+        outcome, table = self.model.outcome, self._cells.table
+        unknown = np.full(len(table), np.nan)
+        if outcome.counts:
+            events, others = self._numbers(outcome.event[0]), self._numbers(outcome.non_event[0])
+            if events is None or others is None:
+                return unknown, unknown
+            self.w = np.nan_to_num(events + others, nan=1.0)
+            return events, others
+        if (name := table.find(outcome.name)) is None:
+            return unknown, unknown
+        column = self._cells.labels(name, self._scorer.rules(outcome.name))
+        y, strange = outcome.code(column)
+        if strange:
+            raise table.error(
+                name,
+                f"{shown((column.levels or ())[strange[0]])} is neither the event nor the non-event "
+                "that the model was trained on. Leave outcomes that aren't known yet empty.",
+                column.first_row(strange[0]),
+            )
+        return y * self.w, (1 - y) * self.w
+
+    def _drift(self, baseline: Baseline, values: Values, rows: Ints, alpha: float, name: str = "") -> Drift:
+        w, expected = self.w[rows], np.array(baseline.counts)
+        if not w.sum():
+            return Drift(np.nan, np.nan, "stable", False, np.nan, np.nan, np.nan)
+        observed = baseline.tally(values[rows], w)
+        psi, limit = drift.psi(expected, observed), drift.chance_limit(expected, observed, alpha)
+        if self.cluster is not None or not self.counted:  # such rows say less than their number
+            totals = w if self.cluster is None else np.bincount(self.cluster[rows], w)
+            limit *= float(totals @ totals / totals.sum())
+        band = "large" if psi > BANDS[1] else "moderate" if psi > BANDS[0] else "stable"
+        gaps = (weighted_mean(flags[name][rows], w) if name else 0.0 for flags in (self.scores.missing, self.scores.new))
+        missing, new = gaps
+        return Drift(psi, limit, band, psi > max(limit, BANDS[0]), missing, float(expected[-1] / expected.sum()), new)
+
+    def _performance(self, rows: Ints) -> Performance | None:
+        index, y = np.nonzero(np.column_stack([self.non_events[rows], self.events[rows]]) > 0)
+        if not len(index):
+            return None
+        rows = rows[index]
+        w = np.where(y, self.events[rows], self.non_events[rows])
+        sampling = Sampling(w, self.counted, None if self.cluster is None else self.cluster[rows])
+        scored = Scored(y * 1.0, self.scores.log_odds[rows], sampling)
+        return Scorecard(self.spec.model.level).at(scored, self.model.threshold)
+
+    def period(self, period: Period, periods: int) -> PeriodResult:
+        model, rows = self.model, period.rows
+        scored = rows[~np.isnan(self.scores.log_odds[rows])]
+        p = np.full(len(self.w), np.nan)
+        p[scored] = sigmoid(self.scores.log_odds[scored])
+        alpha = FALSE_ALARMS / periods / (len(model.baselines) + 1)
+        arrived = not np.isnan(self.events[rows] + self.non_events[rows]).any()
+        complete = arrived if period.mature is None else period.mature
+        performance = self._performance(scored) if complete else None
+        return PeriodResult(
+            rows=len(rows),
+            rows_scored=len(scored),
+            unscored=1 - len(scored) / len(rows),
+            mean_risk=weighted_mean(p[scored], self.w[scored]),
+            predicted_events=weighted_mean(p[scored] >= model.threshold, self.w[scored]),
+            outcomes_complete=performance is not None,
+            score=self._drift(model.score_baseline, p, scored, alpha),
+            predictors={
+                name: self._drift(baseline, self.scores.columns[name], rows, alpha, name)
+                for name, baseline in model.baselines.items()
+            },
+            performance=performance,
+        )
