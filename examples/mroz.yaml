@@ -4,8 +4,8 @@ outcome: {column: lfp, event: yes}
 predictors: [k5, k618, age, wc, hc, lwg, inc]
 variables:
   lfp: {label: working}
-  k5: {label: Children under 6, unit: children}
-  k618: {label: Children aged 6 to 18, unit: children}
+  k5: {label: Young children}
+  k618: {label: Older children}
   age: {label: Age, unit: years, per: 10}
   wc: {label: Wife’s college}
   hc: {label: Husband’s college}

@@ -1,6 +1,5 @@
 """`init`: a first spec, fitted to a table."""
 
-import json
 import re
 import textwrap
 from dataclasses import replace
@@ -15,19 +14,11 @@ from logitreport.data.roles import Reader
 from logitreport.data.study_design import SAMPLE_WORDS
 from logitreport.data.table import Table
 from logitreport.errors import InputError
+from logitreport.spec.dump import dump, flow
 from logitreport.spec.load import Job, Origin, load_job
 
 RARE = 0.2
 MOSTLY_MISSING = 0.4
-
-
-def _yaml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_yaml(key)}: {_yaml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_yaml, value)) + "]"
-    plain = re.fullmatch(r"[\w./]([\w ./-]*[\w.])?", str(value)) and value != "null"
-    return str(value) if plain else json.dumps(value, ensure_ascii=False)
 
 
 def _comment(text: str) -> str:
@@ -81,15 +72,15 @@ def _lines(keys: dict[str, Any], dataset: Dataset, given: dict[str, Any]) -> lis
     lines = []
     for key, value in keys.items():
         lines += [_comment(reasons[key])] if key in reasons and key not in given else []
-        lines.append(f"{key}: {_yaml(value)}")
+        lines.append(dump({key: value}))
     names = [variable.name for variable in variables]
     lines += ["", _comment("Every usable column is a predictor. To choose, edit and uncomment:")]
-    lines.append(f"# predictors: {_yaml(names[:30])}" + f"  # and {len(names) - 30} more" * (len(names) > 30))
+    lines.append(f"# predictors: {flow(names[:30])}" + f"  # and {len(names) - 30} more" * (len(names) > 30))
     if numeric := [variable.name for variable in variables if variable.levels is None]:
         lines += [
             _comment("Labels and units go into the report's sentences. Give coded categories "
                      "type: categorical."),
-            f"# variables: {{{_yaml(numeric[0])}: {{label: A plain name, unit: units, per: 1}}}}",
+            f"# variables: {{{flow(numeric[0])}: {{label: A plain name, unit: units, per: 1}}}}",
         ]  # fmt: skip
     selection = _methods(dataset)
     lines += [] if "selection" in keys or "weights" in keys else [
@@ -100,7 +91,7 @@ def _lines(keys: dict[str, Any], dataset: Dataset, given: dict[str, Any]) -> lis
             else "There are too many columns for these rows to fit them all."
         ),
         "selection:",
-        *(f"  {key}: {_yaml(value)}" for key, value in selection.items()),
+        dump(selection, "  "),
     ]
     if (rarer := min(rows.events, rows.total - rows.events) / rows.total) < RARE:
         methods = ["weights", "oversample", "undersample", "smote", "rose"]
@@ -110,7 +101,7 @@ def _lines(keys: dict[str, Any], dataset: Dataset, given: dict[str, Any]) -> lis
             _comment(f"The rarer outcome is {rarer:.1%} of rows, so 0.5 would seldom predict it."),
         ]
         rare = {"threshold": "youden", "rebalancing": {"methods": methods[:3:2] if large else methods}}
-        lines += [f"{key}: {_yaml(value)}" for key, value in rare.items() if key not in keys]
+        lines += [f"{key}: {flow(value)}" for key, value in rare.items() if key not in keys]
     return lines
 
 
@@ -122,7 +113,7 @@ def starter_spec(
     keys: dict[str, Any] = {"data": data, **given, "outcome": {"column": outcome}} | {"data": data}
     if event is not None:
         keys["outcome"]["event"] = event
-    basic = "\n".join(f"  {key}: {_yaml(value)}" for key, value in keys.items())
+    basic = dump(keys, "  ")
 
     def dataset() -> Dataset:
         return prepare(_job(keys), replace(table, columns=dict(table.columns)), "")

@@ -98,7 +98,7 @@ class Canvas:
             self._renderer.draw_image(context, x, y, pixels[::-1], stretch.translate(0, 0))
             return
         size = max(round(width * self._scale), 1), max(round(height * self._scale), 1)
-        resized = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.NEAREST))
+        resized = np.array(Image.fromarray(pixels).resize(size, Image.Resampling.NEAREST))
         self._renderer.draw_image(context, round(x * self._scale), round(y * self._scale), resized)
 
     def cloud(self, points: Array, radii: Array, color: str, alpha: float) -> None:

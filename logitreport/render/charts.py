@@ -1,5 +1,6 @@
 """Charts as templates describe them. `drawing` turns one into a picture."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -60,6 +61,7 @@ class Chart:
     title: str
     columns: int
     height: float
+    longest_title: str = ""  # in its figure, so that frames line up
     flipped: bool = False  # categories run down the side
     layers: list[Layer] = field(default_factory=list)
     legend: list[Layer] = field(default_factory=list)
@@ -158,19 +160,23 @@ class Figure:
     ) -> Chart:  # fmt: skip
         across = Axis(plain_text(x), x_limits, x_names and list(map(plain_text, x_names)), x_style)  # type: ignore[arg-type]
         up = Axis(plain_text(y), y_limits, y_names and list(map(plain_text, y_names)), y_style)  # type: ignore[arg-type]
-        chart = Chart(across, up, plain_text(title), self.columns, height or HEIGHTS[self.columns], flipped)
+        chart = Chart(across, up, plain_text(title), self.columns, height or HEIGHTS[self.columns], flipped=flipped)
         self.charts.append(chart)
         return chart
 
     def finish(self) -> list[Chart]:
         """The pictures: charts, with long lists turned and split, then their shared legend."""
         legends = [_legend(chart) for chart in self.charts]
-        distinct = {tuple(layer.label for layer in legend): legend for legend in legends if legend}
-        shared = next(iter(distinct.values())) if len(distinct) == 1 else None
+        keys = [tuple(layer.label for layer in legend) for legend in legends]
+        counts = Counter(filter(None, keys))
+        common = max(counts, key=counts.__getitem__, default=None)
+        sharing = common is not None and (len(counts) == 1 or counts[common] > 1)
+        shared = legends[keys.index(common)] if common and sharing else None
+        longest = max((chart.title for chart in self.charts), key=fonts.width, default="")
         pictures = [
             part
-            for chart, legend in zip(self.charts, legends, strict=True)
-            for part in _fit_names(replace(chart, legend=[] if shared else legend))
+            for chart, legend, key in zip(self.charts, legends, keys, strict=True)
+            for part in _fit_names(replace(chart, legend=[] if shared and key == common else legend, longest_title=longest))
         ]
         pictures.sort(key=lambda chart: (chart.columns != self.columns, chart.height > HEIGHTS[self.columns] + 20 and self.columns > 1))
         return pictures + ([Chart(Axis(), Axis(), "", 1, 0, legend=shared)] if shared else [])

@@ -120,9 +120,10 @@ class _Plot:
         across, side = (self.y, self.x) if chart.flipped else (self.x, self.y)
         floor, right = _legend_height(chart) + 4, chart.width - 10
         title = wrap(chart.title or side.axis.label * chart.flipped, chart.width - 8, FONT_SIZE + 0.7)
+        lines = max(len(title), len(wrap(chart.longest_title, chart.width - 8, FONT_SIZE + 0.7)))
         below = wrap(across.axis.label, chart.width - 34)
         bottom = floor + LINE * len(below) + 12 + self.margin
-        top = chart.height + floor - 10 - LINE * len(title) - self.margin - 2 * bool(title)
+        top = chart.height + floor - 10 - LINE * lines - self.margin - 2 * bool(lines)
         beside = [] if chart.flipped else wrap(side.axis.label, top - bottom + 22)
         side_ticks = [(v, shorten(t, 0.55 * chart.width)) for v, t in side.ticks(top - bottom, False)]
         widest = max((text_width(text) for _, text in side_ticks), default=0)
@@ -132,7 +133,7 @@ class _Plot:
 
         for line, text in enumerate(title):
             x = min(left, max(chart.width - 6 - 1.03 * text_width(text, FONT_SIZE + 0.7), 1))
-            canvas.text(x, chart.height + floor - 14 - LINE * line, text, size=FONT_SIZE + 0.7, bold=True)
+            canvas.text(x, chart.height + floor - 14 - LINE * (line + lines - len(title)), text, size=FONT_SIZE + 0.7, bold=True)
         for line, text in enumerate(below):
             x = min((left + right) / 2, chart.width - text_width(text) / 2 - 2)
             canvas.text(x, bottom - self.margin - 21 - LINE * line, text, 0.5)

@@ -41,7 +41,7 @@ class Font:
         data = base64.b64encode(uharfbuzz.subset(self.face, wanted).blob.data).decode()
         return (
             f'@font-face{{font-family:"{self.family}";font-weight:{self.weight};'
-            f"src:url(data:font/{self.path.suffix[1:]};base64,{data})}}"
+            f'src:url("data:font/{self.path.suffix[1:]};base64,{data}")}}'
         )
 
 

@@ -13,12 +13,13 @@ class Number(str):
     values: tuple[float | None, ...]
     anchor: int  # where the text lines up with its neighbours in a column
     parts: bool  # its two values are a part and a whole, not the ends of an interval
+    follows: bool  # it qualifies the figure to its left, and is set close to it
 
     def __new__(
-        cls, text: str, *values: float | None, anchor: int | None = None, parts: bool = False
+        cls, text: str, *values: float | None, anchor: int | None = None, parts: bool = False, follows: bool = False
     ) -> Self:
         number = super().__new__(cls, text.replace("-", "−"))
-        number.values, number.parts = values, parts
+        number.values, number.parts, number.follows = values, parts, follows
         whole = re.match(r"[^\d]*[\d,]*", text)
         number.anchor = (whole.end() if whole else 0) if anchor is None else anchor
         return number
@@ -98,7 +99,7 @@ def ratio(value: float | None, *beside: float | None) -> Number:
         return significant(value, 3 if value > 1 else 2)
     distance = max(abs(other - 1) for other in (value, *beside) if other is not None)
     places = 2 if distance >= 0.095 or not distance else 1 - math.floor(math.log10(distance))
-    if round(value, places) == 1 != value and beside:  # a bound shows which side of one it is on
+    if round(value, places) == 1 != value and value in beside:  # a bound shows which side of one it is on
         places += 1
     return fixed(value, min(places, 8))
 
@@ -110,9 +111,9 @@ FORMATS: dict[str, Callable[..., Number]] = {
 
 def interval(low: float | None, high: float | None, style: str = "fixed", *options: float) -> Number:
     if low is None and high is None:
-        return Number(NOTHING, None, None)
+        return Number(NOTHING, None, None, follows=True)
     first, second = (FORMATS[style](bound, *options) for bound in (low, high))
-    return Number(f"{first}, {second}", low, high, anchor=len(first))
+    return Number(f"{first}, {second}", low, high, anchor=len(first), follows=True)
 
 
 def decimals(spreads: Iterable[float | None]) -> int:
@@ -129,6 +130,17 @@ def marked(number: Number, mark: str) -> Number:
     return Number(number + mark, *number.values, anchor=number.anchor)
 
 
+def bracketed(number: Number) -> Number:
+    return Number(f"({number})", *number.values, anchor=0, follows=True)
+
+
+def singular(unit: str) -> str | None:
+    """Of a unit that is plainly an English plural."""
+    regular = re.fullmatch(r"((?:\w+ )?[a-z]{2,}[^sui])s", unit)
+    irregular = {"children": "child", "people": "person", "feet": "foot", "inches": "inch"}
+    return irregular.get(unit) or (regular[1] if regular and not unit.endswith("ies") else None)
+
+
 def amount(step: float, unit: str | None) -> str:
     """A step in its unit: 10 and $1000 make $10,000; 1 and years make 1 year."""
     if unit is None:
@@ -137,7 +149,7 @@ def amount(step: float, unit: str | None) -> str:
         return money[1] + exact(step * float((money[2] or "1").replace(",", "")))
     if unit[:1].isdigit() or unit[:1] in "$€£¥₩":
         return unit if step == 1 else f"{exact(step)} × {unit}"
-    if step == 1 and re.fullmatch(r"(\w+ )?[a-z]{2,}[^su]s", unit):
-        unit = unit[:-1]
+    if step == 1:
+        unit = singular(unit) or unit
     joined = unit[:1] in "%°" or "가" <= unit[:1] <= "힣"
     return exact(step) + ("" if joined else "\u00a0") + unit

@@ -37,8 +37,8 @@ class Document:
         self.headings.append((level, anchor, number, text))
         return anchor, number
 
-    def table(self, key: str, caption: str) -> Table:
-        self.tables.append(Table(key, len(self.tables) + 1, caption))
+    def table(self, key: str, caption: str, flush: bool = False) -> Table:
+        self.tables.append(Table(key, len(self.tables) + 1, caption, flush=flush))
         return self.tables[-1]
 
     def figure(self, columns: int) -> Figure:

@@ -7,7 +7,7 @@ import numpy as np
 
 from logitreport.render import fonts
 from logitreport.render.charts import FONT_SIZE, Array, Axis
-from logitreport.render.numbers import exact, ratio
+from logitreport.render.numbers import exact, fixed, ratio
 
 LOG_TICKS = ((1, 1.1, 1.2, 1.3, 1.5, 2, 3, 5, 7, 8, 9), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
 
@@ -109,7 +109,9 @@ class Scale:
             if max(map(abs, values)) >= 10 * size and all(v % (size / 10) == 0 for v in values):
                 return exact(value / size, 8) + suffix * bool(value)
         years = 1500 < values[0] and values[-1] < 2200 and values[-1] - values[0] < 300
-        return exact(value, 10).replace(",", "" if years else ",")
+        places = max(len(exact(v, 10).partition(".")[2]) for v in values)
+        label = exact(value, 10) if places > 6 or not value else fixed(value, places)
+        return label.replace(",", "" if years else ",")
 
 
 def _round_ticks(low: float, high: float, most: int, whole: bool = False) -> list[float]:

@@ -1,6 +1,7 @@
 """A table that a template fills in. HTML, Excel and DataFrames all read it from here."""
 
-from dataclasses import dataclass, field
+import statistics
+from dataclasses import dataclass, field, replace
 
 from markupsafe import Markup, escape
 
@@ -9,16 +10,52 @@ from logitreport.render.numbers import NOTHING, Number
 from logitreport.render.words import plain_text
 
 LONG_WORD = 16
+PAGE_EMS = 56
 CELL_PADDING = 0.4  # ems, as in style.css
+# Classes of cell in style.css.
+NUMERIC, FOLLOWING, BREAKABLE = "n", "f", "long"
 
 
 @dataclass(frozen=True)
 class Cell:
     content: str
+    kind: str = ""
+    padding: float = 0.0  # ems that line it up with its column
     span: int = 1
-    numeric: bool = False
-    padding: float = 0.0  # ems on the right that line its decimal point up
-    breakable: bool = False
+
+
+@dataclass(frozen=True)
+class _Alignment:
+    """Figures line up on the decimal point, and intervals on the comma."""
+
+    kind: str
+    reach: float = 0.0
+    usual_padding: float = 0.0
+
+    @classmethod
+    def of(cls, contents: list[str], flush: bool) -> "_Alignment":
+        numbers = [c for c in contents if isinstance(c, Number)]
+        if not numbers:
+            return cls("")
+        if flush:
+            return cls(NUMERIC)
+        kind = FOLLOWING if any(number.follows for number in numbers) else NUMERIC
+        widths = [cls(kind)._overhang(number) for number in numbers if number != NOTHING] or [0.0]
+        return cls(kind, max(widths), max(widths) - statistics.median(widths))
+
+    def _overhang(self, number: Number) -> float:
+        return fonts.width(number[: number.anchor] if self.kind == FOLLOWING else number[number.anchor :])
+
+    def heading(self, name: str) -> Cell:
+        return Cell(name, self.kind, self.usual_padding) if self.kind else self.cell(name)
+
+    def cell(self, content: str) -> Cell:
+        if not self.kind:
+            long = max(map(len, content.split()), default=0) > LONG_WORD
+            return Cell(content, BREAKABLE * long)
+        if isinstance(content, Number) and content != NOTHING:
+            return Cell(content, self.kind, max(self.reach - self._overhang(content), 0))
+        return Cell(content, self.kind, self.usual_padding) if content else Cell("")
 
 
 @dataclass
@@ -34,14 +71,18 @@ class Table:
     caption: str
     spans: list[tuple[str, int]] = field(default_factory=list)
     header: list[str] = field(default_factory=list)
+    header_hidden: bool = False
+    flush: bool = False  # columns mix counts and decimals, so their right edges line up instead
     rows: list[Row] = field(default_factory=list)
 
     def over(self, *spans: tuple[str, int]) -> None:
         """Headings that each cover several columns."""
         self.spans += spans
 
-    def head(self, *names: str) -> None:
+    def head(self, *names: str, hidden: bool = False) -> None:
+        """Hidden names still head the columns of Excel sheets and DataFrames."""
         self.header += names
+        self.header_hidden = hidden
 
     def row(self, *contents: str, style: str = "") -> None:
         self.rows.append(Row([], style))
@@ -64,27 +105,26 @@ class Table:
 
     def layout(self) -> tuple[list[Cell], list[tuple[str, list[Cell]]]]:
         """The header's cells, and each row's style and cells."""
-        tails = [
-            max((_tail(c) for c in self._column(index) if isinstance(c, Number)), default=None)
-            for index in range(len(self.header))
-        ]
-        tails[0] = None
-
-        def cell(content: str, tail: float | None, span: int = 1) -> Cell:
-            if tail is not None and isinstance(content, Number):
-                return Cell(content, span, True, round(tail - _tail(content), 2))
-            long = max(map(len, content.split()), default=0) > LONG_WORD
-            return Cell(content, span, tail is not None, breakable=long)
-
+        columns = [_Alignment.of(self._column(k) if k else [], self.flush) for k in range(len(self.header))]
         body = []
         for row in self.rows:
-            filled = [*row.contents, *[""] * (len(tails) - len(row.contents))]
+            filled = [*row.contents, *[""] * (len(columns) - len(row.contents))]
             reach = 1
             while "group" in row.style and reach < len(filled) and not filled[reach]:
                 reach += 1
-            rest = (cell(*pair) for pair in zip(filled[reach:], tails[reach:], strict=True))
-            body.append((row.style, [cell(filled[0], None, reach), *rest]))
-        return [cell(*pair) for pair in zip(self.header, tails, strict=True)], body
+            pairs = zip(columns[reach:], filled[reach:], strict=True)
+            first = replace(columns[0].cell(filled[0]), span=reach)
+            body.append((row.style, [first, *(column.cell(content) for column, content in pairs)]))
+        return [column.heading(name) for column, name in zip(columns, self.header, strict=True)], body
+
+    def percent_width(self) -> int:
+        """A table of few columns stays narrow, so that the eye can follow its rows."""
+        natural = sum(
+            max(fonts.width(c) for c in (name, *self._column(k))) + 3
+            for k, name in enumerate(self.header)
+        )
+        share = 100 * natural / PAGE_EMS
+        return 100 if share > 72 or self.spans else max(round(share), 60)
 
     def sheet(self, title: str, lower: str, upper: str) -> "Sheet":
         """Column names and values, with each interval in two columns and groups in their own."""
@@ -116,17 +156,14 @@ class Table:
 
 
 def cells_html(cells: list[Cell], tag: str) -> Markup:
-    parts = []
+    parts, name = [], escape(tag)
     for cell in cells:
-        kind = ' class="n"' if cell.numeric else ' class="long"' if cell.breakable else ""
+        kind = f' class="{cell.kind}"' if cell.kind else ""
         span = f' colspan="{cell.span}"' if cell.span > 1 else ""
-        padding = f' style="padding-right:{cell.padding + CELL_PADDING:.2f}em"' if cell.padding else ""
-        parts.append(f"<{escape(tag)}{kind}{span}{padding}>{escape(cell.content)}</{escape(tag)}>")
+        side = "left" if cell.kind == FOLLOWING else "right"
+        padding = f' style="padding-{side}:{cell.padding + CELL_PADDING:.2f}em"' if cell.padding > 0.05 else ""
+        parts.append(f"<{name}{kind}{span}{padding}>{escape(cell.content)}</{name}>")
     return Markup("".join(parts))
-
-
-def _tail(number: Number) -> float:
-    return 0.0 if number == NOTHING else fonts.width(number[number.anchor :])
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,8 @@ FILTERS: dict[str, Callable[..., object]] = {
     "p_clause": numbers.p_clause,
     "decimals": numbers.decimals,
     "out_of": numbers.out_of,
+    "bracketed": numbers.bracketed,
+    "singular": numbers.singular,
     "marked": numbers.marked,
     "cells": cells_html,
     "columns": grid_columns,

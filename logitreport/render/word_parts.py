@@ -14,6 +14,7 @@ from docx.oxml.ns import nsdecls, qn
 from docx.shared import Mm, Pt, RGBColor
 
 from logitreport.render import fonts
+from logitreport.render.tables import CELL_PADDING
 from logitreport.render.words import plain_text
 
 W = nsdecls("w")
@@ -106,7 +107,7 @@ def _column_widths(rows: list[list[Tag]]) -> list[int]:
             text = _text(cell)
             if _span(cell) == 1 and text:
                 whole = fonts.width(text) + _padding(cell) + 2
-                unbroken = cell.name == "td" and "n" in cell.get_attribute_list("class")
+                unbroken = cell.name == "td" and bool({"n", "f"} & set(cell.get_attribute_list("class")))
                 word = whole if unbroken else min(max(map(fonts.width, text.split())) + 2, 14)
                 least[column], most[column] = max(least[column], word), max(most[column], whole)
             column += _span(cell)
@@ -122,13 +123,14 @@ def _span(cell: Tag) -> int:
 
 def _padding(cell: Tag) -> float:
     found = re.search(r"([\d.]+)em", str(cell.get("style")))
-    return float(found[1]) if found else 0.0
+    return float(found[1]) - CELL_PADDING if found else 0.0
 
 
 def _cell_xml(cell: Tag, width: int, row_classes: list[str], keep: bool, first: bool) -> str:
     head = cell.find_parent("thead") is not None
     align = "center" if head and _span(cell) > 1 else "right" if "n" in cell.get_attribute_list("class") else "left"
-    left = 170 * (first and "indent" in row_classes)
+    padding = round(_padding(cell) * TABLE_SIZE * 20)
+    left, right = (0, padding) if align == "right" else (padding + 170 * (first and "indent" in row_classes), 0)
     rule = f'<w:tcBorders><w:bottom w:val="single" w:sz="4" w:color="{FAINT}"/></w:tcBorders>'
     bold = "<w:rPr><w:b/></w:rPr>" * (head or "strong" in row_classes or "fail" in row_classes)
     return (
@@ -136,7 +138,7 @@ def _cell_xml(cell: Tag, width: int, row_classes: list[str], keep: bool, first: 
         f'{rule * (head and (bool(_text(cell)) or "over" not in row_classes))}'
         f'<w:vAlign w:val="{"bottom" if head else "top"}"/></w:tcPr>'
         f'<w:p><w:pPr><w:pStyle w:val="Cell"/>{"<w:keepNext/>" * keep}'
-        f'<w:ind w:left="{left}" w:right="{round(_padding(cell) * TABLE_SIZE * 20)}"/>'
+        f'<w:ind w:left="{left}" w:right="{right}"/>'
         f'<w:jc w:val="{align}"/></w:pPr><w:r>{bold}<w:t>{escape(_text(cell))}</w:t></w:r></w:p></w:tc>'
     )
 

@@ -1,6 +1,5 @@
 """What someone needs to repeat the analysis."""
 
-import io
 import json
 import os
 import platform
@@ -8,10 +7,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib import metadata
-from pathlib import PureWindowsPath
 from typing import Any
-
-from ruamel.yaml import YAML
 
 from logitreport.data.typed import number_text
 from logitreport.errors import InputError
@@ -19,9 +15,12 @@ from logitreport.model.coding import Coding
 from logitreport.plain import PAGE_ONLY
 from logitreport.sections.study import Study
 from logitreport.spec.base import name_key
+from logitreport.spec.dump import dump
 from logitreport.spec.terms import Term
 
-HIDDEN = "(not shown)"
+HIDDEN = "not shown"
+PRIVATE = ("id", "identifier", "free_text", "cluster")
+LOCAL = ("directory", "templates", "formats")
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,7 @@ class Run:
 class Recipe:
     seed: int
     r_formula: str
-    spec: dict[str, Any]
-    spec_text: str = field(metadata=PAGE_ONLY)
+    spec: str
     settings: dict[str, Any] = field(metadata=PAGE_ONLY)  # with every default filled in
 
 
@@ -96,37 +94,21 @@ def _r_formula(study: Study) -> str:
 
 
 def _shareable(study: Study) -> dict[str, Any]:
-    """The spec without its query, its identifiers or the folders of this machine."""
-    spec = study.spec.model_dump(exclude_unset=True, exclude_none=True, by_alias=True)
-    data, output = spec.setdefault("data", {}), spec.get("output", {})
-    if "query" in data:
+    """The spec as written, without its query, its identifiers or this machine's folders."""
+    spec = dict(study.job.written)
+    account, keys = study.dataset.account, study.spec.data
+    data = dict(spec["data"]) if isinstance(spec.get("data"), dict) else {}
+    if keys.query is not None:
         data["query"] = HIDDEN
-    elif study.dataset.account.reading.format != "frame":
-        data["path"] = PureWindowsPath(data.get("path") or study.dataset.account.source).name
-    unused = study.dataset.account.unused_columns
-    private = {name_key(n) for n, why in unused.items() if why in ("id", "identifier", "free_text", "cluster")}
-    for name in data.get("where", {}):
-        if name_key(name) in private:
-            data["where"][name] = HIDDEN
-    for name in ("directory", "templates", "formats"):
-        output.pop(name, None)
-    spec.pop("previous", None)
-
-    def brief(entries: list[dict[str, Any]]) -> list[Any]:
-        return [entry.get("column", entry) for entry in entries]
-
-    for holder in (spec, *spec.get("compare", {}).values()):
-        if "predictors" in holder:
-            holder["predictors"] = brief(holder["predictors"])
-    if "threshold" in spec:
-        spec["threshold"] = study.spec.threshold.value or study.spec.threshold.best or spec["threshold"]
-    return {key: value for key, value in spec.items() if value != {}}
+    elif account.reading.format != "frame" or keys.path is not None:
+        data["path"] = account.source if account.reading.format != "frame" else None
+    private = {name_key(name) for name, why in account.unused_columns.items() if why in PRIVATE}
+    if data.get("where"):
+        data["where"] = {n: HIDDEN if name_key(str(n)) in private else c for n, c in data["where"].items()}
+    output = {key: value for key, value in dict(spec.get("output") or {}).items() if key not in LOCAL}
+    return spec | {"data": data or None, "output": output or None, "previous": None}
 
 
 def compute(study: Study) -> Recipe:
-    spec, text, yaml = _shareable(study), io.StringIO(), YAML(typ="safe", pure=True)
-    yaml.representer.sort_base_mapping_type_on_output = False
-    yaml.width = 96
-    yaml.dump(spec, text)
     settings = study.spec.model_dump(exclude={"data": {"query", "path", "where"}})
-    return Recipe(study.spec.seed, _r_formula(study), spec, text.getvalue(), settings)
+    return Recipe(study.spec.seed, _r_formula(study), dump(_shareable(study)), settings)

@@ -113,24 +113,25 @@ def _describe(
     study: Study, variable: Variable, by_outcome: list[tuple[Floats, Floats]]
 ) -> tuple[Description, float | None]:
     rows, name = study.dataset.rows, variable.name
-    if variable.levels is not None:
-        size = len(variable.levels)
-        events = rows.weighted(rows.w * rows.y).level_weights(name, size)
-        others = rows.level_weights(name, size) - events
+    values, marks = rows.columns[name], study.landmarks[name]
+    binary = variable.levels is None and marks.values == (0, 1)
+    if variable.levels is not None or (binary and ((values == 0) | (values == 1)).all()):
+        names = variable.levels or ("0", "1")
+        size, codes = len(names), values.astype(np.intp)
+        others, events = (np.bincount(codes, rows.w * (rows.y == y), size) * 1.0 for y in (0, 1))
         levels = {
             level: Level(count(a), count(b), a / others.sum(), b / events.sum())
-            for level, a, b in zip(variable.levels, others.tolist(), events.tolist(), strict=True)
+            for level, a, b in zip(names, others.tolist(), events.tolist(), strict=True)
             if a + b
         }
         rate = np.tile(events / np.maximum(events + others, 1e-300), 2)
         auc = Ranking(np.repeat([0.0, 1.0], size), rate, np.r_[others, events]).auc
-        return Description(auc, levels=levels), None
+        return Description(auc, levels=levels, binary=binary), None
     sides = [Distribution(rows.columns[name][index], w) for index, w in by_outcome]
     summaries = [_numbers(side, w.sum()) for side, (_, w) in zip(sides, by_outcome, strict=True)]
-    marks = study.landmarks[name]
     whole = not any((side.distinct[:200] % 1).any() for side in sides)
     histogram = _histogram(sides, marks.low, marks.high, whole)
-    auc, binary = sides[1].chance_above(sides[0]), marks.values == (0, 1)
+    auc = sides[1].chance_above(sides[0])
     description = Description(auc, summaries[0], summaries[1], None, whole, binary, histogram)
     return description, _suspect_code(sides)
 
@@ -142,7 +143,10 @@ def _pairs(study: Study, predictors: dict[str, Description]) -> Pairs:
     names = [name for name in spread if name in strongest[:PAIRED_PREDICTORS]]
     shown = study.points(rows)
     sides = [shown[rows.y[shown] == outcome] for outcome in (0, 1)]
-    points = {name: [rows.columns[name][side] for side in sides] for name in names}
+    rng, points = np.random.default_rng(0), {}
+    for name in names:  # whole numbers are jittered, or they would pile up on a grid
+        jitter = 0.3 * predictors[name].whole
+        points[name] = [rows.columns[name][s] + jitter * rng.uniform(-1, 1, len(s)) for s in sides]
     return Pairs(list(combinations(names, 2)), points, len(shown) < rows.total - 0.5)
 
 

@@ -66,6 +66,7 @@ class EffectPlot:
 @dataclass(frozen=True)
 class Effects:
     usual: dict[str, Shown]
+    at_median: list[str]
     ceiling: float  # of the automatic plots' shared scale
     automatic: list[EffectPlot]
     requested: list[EffectPlot]
@@ -221,7 +222,8 @@ def compute(study: Study) -> Effects:
     return Effects(
         # Among many plots, a few that run to the top shouldn't flatten all the others.
         ceiling=tops[int(0.75 * len(tops)) if len(tops) > CLOUD_PREDICTORS else -1] if tops else 1.0,
-        usual={name: shown_value(study, name, study.landmarks[name].usual) for name in final.variables},
+        usual={name: shown_value(study, name, study.usual[name]) for name in final.variables},
+        at_median=study.at_median,
         automatic=plots,
         requested=[_plot(study, request) for request in study.references.effects],
     )

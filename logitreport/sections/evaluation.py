@@ -139,9 +139,10 @@ def plots(study: Study) -> Curves:
     scored = every[study.headline]
     top = max(float(Distribution(scored.p, scored.w).quantile([0.998])[0]), study.threshold.value)
     top = curves.round_ceiling(top)
-    edges, thresholds = np.linspace(0, top, 26), np.linspace(0, top, 61)[1:-1]
-    group = np.minimum(scored.p / top * 25, 24).astype(np.intp)
-    sides = [np.bincount(group, scored.w * (scored.y == y), 25) * 1.0 for y in (0, 1)]
+    bins = 10 if scored.w.sum() < 400 else 20
+    edges, thresholds = np.linspace(0, top, bins + 1), np.linspace(0, top, 61)[1:-1]
+    group = np.minimum(scored.p / top * bins, bins - 1).astype(np.intp)
+    sides = [np.bincount(group, scored.w * (scored.y == y), bins) * 1.0 for y in (0, 1)]
     ranking, total = scored.ranking, scored.w.sum()
     tp, fp = ranking.called_at(thresholds)
     exchange = thresholds / (1 - thresholds)

@@ -22,6 +22,7 @@ class Landmarks:
     low: float = np.nan
     high: float = np.nan
     step: float = 1.0
+    median: float = np.nan
 
     @classmethod
     def of(cls, variable: Variable, rows: Rows) -> "Landmarks":
@@ -39,8 +40,9 @@ class Landmarks:
         if reach > 0 and not few:
             low, high = max(low, inner_low - reach), min(high, inner_high + reach)
         deciles = tuple(np.unique(seen.quantile(np.arange(1, 10) / 10)).tolist())
+        median = float(seen.quantile([0.5])[0])
         step = variable.per or (1.0 if len(few) == 2 and high - low == 1 else _round_step(seen.sd))
-        return cls(seen.mean, few, _quartiles(seen), deciles, float(low), float(high), step)
+        return cls(seen.mean, few, _quartiles(seen), deciles, float(low), float(high), step, median)
 
     @property
     def stated(self) -> tuple[float, ...]:

@@ -15,6 +15,9 @@ from logitreport.stats.influence import Influence
 from logitreport.stats.smooth import Binned, binned
 
 
+FARTHEST = 6.0  # a few huge Pearson residuals would flatten the rest
+
+
 @dataclass(frozen=True)
 class Box:
     level: str
@@ -30,6 +33,7 @@ class ResidualPlot:
     means: Line | None = None
     smooth: Line | None = None
     boxes: list[Box] | None = None
+    limits: tuple[float | None, float | None] = (None, None)
 
 
 @dataclass(frozen=True)
@@ -52,8 +56,11 @@ def _scatter(kind: str, name: str | None, x: Floats, y: Floats, w: Floats, shown
     bins = binned(x, y, w)
     smooth, groups = Line(*bins.smooth()), bins.merged(12)
     if shown is None:
-        return ResidualPlot(kind, name, means=Line(groups.x, groups.y), smooth=smooth)
-    return ResidualPlot(kind, name, points=Line(x[shown], y[shown]), smooth=smooth)
+        # On a scale of its own, a level line's noise would look like a trend.
+        reach = max(1.1 * float(abs(np.r_[groups.y, smooth.y]).max()), 0.6)
+        return ResidualPlot(kind, name, None, Line(groups.x, groups.y), smooth, None, (-reach, reach))
+    limits = (-FARTHEST if y.min() < -FARTHEST else None, FARTHEST if y.max() > FARTHEST else None)
+    return ResidualPlot(kind, name, Line(x[shown], y[shown]), None, smooth, None, limits)
 
 
 def _boxes(levels: tuple[str, ...], codes: Ints, y: Floats, w: Floats) -> list[Box]:

@@ -162,11 +162,23 @@ class Study:
         found = map_threads(lambda variable: Landmarks.of(variable, self.train), variables, cells)
         return dict(zip(self.dataset.variables, found, strict=True))
 
+    @cached_property
+    def at_median(self) -> list[str]:
+        """Numbers with no finite coefficient: at their mean, every prediction would be 0 or 1."""
+        final = self.final
+        finite = self.inference.estimable(np.eye(final.parameters))
+        names = (n for t, block in final.blocks.items() if not finite[block].all() for n in t.variables)
+        return [name for name in dict.fromkeys(names) if self.dataset.variables[name].levels is None]
+
+    @cached_property
+    def usual(self) -> dict[str, float]:
+        return {n: m.median if n in self.at_median else m.usual for n, m in self.landmarks.items()}
+
     def settings(
         self, count: int, varied: Mapping[str, Values | float], names: Iterable[str]
     ) -> dict[str, Values]:
         """`count` rows that hold these predictors at their usual values, except those varied."""
-        return {n: np.full(count, varied.get(n, self.landmarks[n].usual), float) for n in names}
+        return {n: np.full(count, varied.get(n, self.usual[n]), float) for n in names}
 
     def points(self, rows: Rows) -> Ints:
         """The rows to draw. Weighted rows are drawn in proportion, so the cloud is fair."""
