@@ -20,14 +20,20 @@ from logitreport.spec.load import Job, SpecError, load_job
 SpecSource = str | os.PathLike[str] | Mapping[str, Any]
 
 
-def run_job(job: Job, table: Table, sha256: str, progress: Progress = lambda *_: None) -> Analysis | Segments:
+def run_job(
+    job: Job, table: Table, sha256: str, progress: Progress = lambda *_: None
+) -> Analysis | Segments:
     if job.spec.by is not None:
         return analyse_segments(job, table, sha256)
     return analyse(job, table, sha256, progress)
 
 
 def analyze(
-    spec: SpecSource, data: "Source | None" = None, *, workers: int | None = None, scheduler: str | None = None
+    spec: SpecSource,
+    data: "Source | None" = None,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
 ) -> Analysis | Segments:
     """Fit, select, diagnose and evaluate. Nothing is written until the result's `save`.
 
@@ -59,16 +65,19 @@ def _check_data(job: Job, table: Table, sha256: str, problems: Problems) -> str:
     if job.spec.by is None:
         dataset = checked_study(job, table, sha256).dataset
         account, outcome = dataset.account, dataset.outcome
+        event = f"{outcome.name} = {' / '.join(outcome.event)}"
         return (
             f"{account.rows_used:,} of {account.rows_read:,} rows can be used, with "
-            f"{len(dataset.terms)} terms and the event {outcome.name} = {' / '.join(outcome.event)}."
+            f"{len(dataset.terms)} terms and the event {event}."
         )
     parts = list(split_table(job, table))
     for value, _, own, rows in parts:
         try:
             checked_study(own, rows, sha256)
         except InputError as error:
-            problems.add(InputError(*(f"segment {shown(value)}: {text}" for text in error.problems)))
+            problems.add(
+                InputError(*(f"segment {shown(value)}: {text}" for text in error.problems))
+            )
     return f"All {len(parts)} segments can be analysed."
 
 

@@ -26,15 +26,34 @@ def _options(*decorators: Callable[[Command], Command]) -> Callable[[Command], C
 
 messages = _options(
     click.option("--quiet", is_flag=True, help="Say nothing unless something is wrong."),
-    click.option("--log", type=click.Choice(["text", "json"]), default="text", help="json: one object a line."),
+    click.option(
+        "--log",
+        type=click.Choice(["text", "json"]),
+        default="text",
+        help="json: one object a line.",
+    ),
 )
 spec_changes = _options(
-    click.option("--data", type=FILE, metavar="FILE", help="Read this table instead of the spec's."),
-    click.option("--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Override a spec key, as in model.level=0.9."),
+    click.option(
+        "--data", type=FILE, metavar="FILE", help="Read this table instead of the spec's."
+    ),
+    click.option(
+        "--set",
+        "overrides",
+        multiple=True,
+        metavar="KEY=VALUE",
+        help="Override a spec key, as in model.level=0.9.",
+    ),
 )
 reports = _options(
     click.option("--out", type=FILE, metavar="DIR", help="The output folder; {date} is today."),
-    click.option("--format", "formats", multiple=True, type=click.Choice(["html", "pdf", "docx", "xlsx"], case_sensitive=False), help="Repeat for several. [default: html and pdf]"),
+    click.option(
+        "--format",
+        "formats",
+        multiple=True,
+        type=click.Choice(["html", "pdf", "docx", "xlsx"], case_sensitive=False),
+        help="Repeat for several. [default: html and pdf]",
+    ),
 )
 reading = _options(
     click.option("--sheet", help="The workbook's sheet."),
@@ -69,12 +88,18 @@ def logitreport() -> None:
 
 @logitreport.command()
 @click.argument("source", type=FILE, metavar="SPEC|DATA")
-@click.option("--outcome", metavar="COL", help="With a table instead of a spec: the column to model.")
+@click.option(
+    "--outcome", metavar="COL", help="With a table instead of a spec: the column to model."
+)
 @event
 @spec_changes
 @reports
-@click.option("--previous", type=FILE, metavar="FILE", help="An earlier results.json to compare with.")
-@click.option("--workers", type=click.IntRange(1, 256), help="Processes for folds, draws and segments.")
+@click.option(
+    "--previous", type=FILE, metavar="FILE", help="An earlier results.json to compare with."
+)
+@click.option(
+    "--workers", type=click.IntRange(1, 256), help="Processes for folds, draws and segments."
+)
 @click.option("--scheduler", metavar="ADDRESS", help="Run them on this Dask cluster.")
 @messages
 def run(**options: Any) -> None:
@@ -105,7 +130,13 @@ def check(**options: Any) -> None:
 @logitreport.command()
 @click.argument("model", type=FILE)
 @click.argument("data", type=FILE)
-@click.option("--out", type=FILE, metavar="FILE", required=True, help="A .csv, .csv.gz, .tsv, .parquet or .xlsx file.")
+@click.option(
+    "--out",
+    type=FILE,
+    metavar="FILE",
+    required=True,
+    help="A .csv, .csv.gz, .tsv, .parquet or .xlsx file.",
+)
 @reading
 @messages
 def predict(**options: Any) -> None:

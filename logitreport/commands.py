@@ -44,7 +44,9 @@ def _relative(path: Path, folder: Path) -> Path:
         return path.resolve()
 
 
-def _get_ready(kind: type[Report], out: Path, formats: list[str], extra: list[str], press: Press, language: str) -> None:
+def _get_ready(
+    kind: type[Report], out: Path, formats: list[str], extra: list[str], press: Press, language: str
+) -> None:
     press.require(formats)
     press.prepare(language)
     reports = ["index.html"] if kind is Segments else [f"report.{suffix}" for suffix in formats]
@@ -63,16 +65,27 @@ def _close(console: Console, report: Report, paths: list[Path], notices: list[st
 
 
 def run(
-    console: Console, press: Press, source: Path, outcome: str | None, event: str | None,
-    data: Path | None, overrides: Sequence[str], out: Path | None, formats: Sequence[str],
-    previous: Path | None, workers: int | None, scheduler: str | None,
-) -> int:  # fmt: skip
+    console: Console,
+    press: Press,
+    source: Path,
+    outcome: str | None,
+    event: str | None,
+    data: Path | None,
+    overrides: Sequence[str],
+    out: Path | None,
+    formats: Sequence[str],
+    previous: Path | None,
+    workers: int | None,
+    scheduler: str | None,
+) -> int:
     out, loaded, extra = out and Path(dated(str(out))), None, {}
     is_spec = source.suffix.lower() in (".yaml", ".yml", ".json")
     if outcome is None and (event is not None or source.suffix.lower() in TABLE_SUFFIXES):
         raise InputError(f"{source}: to run a table without a spec, add --outcome COLUMN.")
     if outcome is not None and (is_spec or data is not None):
-        raise InputError("--outcome goes with a table in place of a spec. With a spec, use --set outcome=COLUMN.")
+        raise InputError(
+            "--outcome goes with a table in place of a spec. With a spec, use --set outcome=COLUMN."
+        )
     with console.progress() as progress, computing(workers, scheduler):
         if outcome is None:
             job = load_job(source, overrides)
@@ -85,11 +98,17 @@ def run(
             job = parse_job(text, SAVED_SPEC, Path())
             extra = {SAVED_SPEC: text.encode()}
         if previous is not None:
-            job = replace(job, spec=job.spec.model_copy(update={"previous": str(previous.absolute())}))
+            job = replace(
+                job, spec=job.spec.model_copy(update={"previous": str(previous.absolute())})
+            )
         out, wanted = out or output_directory(job), checked_formats(formats or None, job.spec)
         kind = Analysis if job.spec.by is None else Segments
         _get_ready(kind, out, wanted, ["model.json", *extra], press, job.spec.language)
-        report = api.run_job(job, *(loaded or read_job_table(job, data)), lambda stage, done: progress(stage, 0.7 * done))
+        report = api.run_job(
+            job,
+            *(loaded or read_job_table(job, data)),
+            lambda stage, done: progress(stage, 0.7 * done),
+        )
         if isinstance(report, Analysis):
             report.extra_files = extra
         progress("writing", 0.7)
@@ -97,7 +116,9 @@ def run(
     return _close(console, report, paths, notices)
 
 
-def init(console: Console, data: Path, outcome: str, event: str | None, out: Path | None, **reading: Any) -> int:
+def init(
+    console: Console, data: Path, outcome: str, event: str | None, out: Path | None, **reading: Any
+) -> int:
     keys = _read_keys(reading)
     if out is not None and os.path.lexists(out):
         raise InputError(f"{out} exists, so it won't be replaced. Choose another name with --out.")
@@ -136,12 +157,21 @@ def predict(console: Console, model: Path, data: Path, out: Path, **reading: Any
 
 
 def monitor(
-    console: Console, press: Press, model: Path, data: Path, period: str | None,
-    mature_before: str | None, out: Path | None, formats: Sequence[str], templates: Path | None,
+    console: Console,
+    press: Press,
+    model: Path,
+    data: Path,
+    period: str | None,
+    mature_before: str | None,
+    out: Path | None,
+    formats: Sequence[str],
+    templates: Path | None,
     **reading: Any,
-) -> int:  # fmt: skip
+) -> int:
     saved = load_model(model)
     out, wanted = Path(dated(str(out or DIRECTORY))), checked_formats(formats or None, saved.spec)
     _get_ready(Monitoring, out, wanted, [], press, saved.spec.language)
-    report = api.monitor(saved, data, period, mature_before, templates=templates, reading=_read_keys(reading))
+    report = api.monitor(
+        saved, data, period, mature_before, templates=templates, reading=_read_keys(reading)
+    )
     return _close(console, report, *report.write(out, wanted, press))

@@ -16,12 +16,16 @@ class Console:
     quiet: bool = False
     as_json: bool = False
 
-    def say(self, message: str, event: str = "result", level: str = "info", **details: object) -> None:
+    def say(
+        self, message: str, event: str = "result", level: str = "info", **details: object
+    ) -> None:
         if self.quiet and level == "info":
             return
         if self.as_json:
             stamp = datetime.now(UTC).isoformat(timespec="milliseconds")
-            message = json.dumps({"time": stamp, "level": level, "event": event, "message": message, **details})
+            message = json.dumps(
+                {"time": stamp, "level": level, "event": event, "message": message, **details}
+            )
         print(message, file=sys.stderr, flush=True)
 
     @contextmanager
@@ -34,7 +38,9 @@ class Console:
             from rich import console, progress
 
             columns = progress.BarColumn(), progress.TimeElapsedColumn(), "{task.description}"
-            with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
+            with progress.Progress(
+                *columns, console=console.Console(stderr=True), transient=True
+            ) as bar:
                 task = bar.add_task("reading", total=1)
                 yield lambda stage, done: bar.update(task, description=stage, completed=done)
 
@@ -55,5 +61,7 @@ class Console:
                 message = str(error)
             else:
                 message = f"A bug in logitreport: {error!r}. Set LOGITREPORT_DEBUG=1 to see where."
-            self.say(message if self.as_json else f"Error: {message}", "error", "error", status=status)
+            self.say(
+                message if self.as_json else f"Error: {message}", "error", "error", status=status
+            )
             sys.exit(status)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import fields, is_dataclass
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 
@@ -39,6 +39,7 @@ def to_plain(value: object, for_page: bool = False) -> Any:
     return plain
 
 
-def count(total: float) -> float:
+def count(weight: SupportsFloat) -> float:
     """A sum of weights, as an integer when it is one."""
-    return round(total) if abs(total - round(total)) < 1e-7 else float(total)
+    total = float(weight)
+    return round(total) if abs(total - round(total)) < 1e-7 else total

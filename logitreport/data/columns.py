@@ -59,7 +59,9 @@ class Numbers:
 
 
 def _is_number_type(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+    return bool(
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    )
 
 
 def _is_text_type(kind: pa.DataType) -> bool:
@@ -72,7 +74,9 @@ def _as_text(stored: pa.ChunkedArray) -> pa.ChunkedArray:
     try:
         return stored if _is_text_type(stored.type) else pc.cast(stored, pa.string())
     except pa.ArrowException:  # lists, structs and raw bytes
-        return pa.chunked_array([[v if v is None else str(v) for v in stored.to_pylist()]], "string")
+        return pa.chunked_array(
+            [[v if v is None else str(v) for v in stored.to_pylist()]], "string"
+        )
 
 
 class Cells:
@@ -125,14 +129,16 @@ class Cells:
         if self.keys.decimal is not None:
             return self.keys.decimal
         separator, example = self.table.reading.separator, written.text[int(unclear[0])].as_py()
-        if separator == ",":
-            if "," in example or self.proven_marks != {","}:
-                return "."
-        elif self.proven_marks == {","} and separator is not None:
+        commas_elsewhere = self.proven_marks == {","}
+        if commas_elsewhere and separator not in (",", None):
             return ","
-        elif self.proven_marks == {"."} or ("." in example and separator != ";"):
-            return "."
-        elif separator is None and "," not in self.proven_marks:
+        if separator == ",":
+            plain = "," in example or not commas_elsewhere
+        elif separator is None:  # a typed source, where real numbers are written with points
+            plain = "." in example or "," not in self.proven_marks
+        else:
+            plain = self.proven_marks == {"."} or ("." in example and separator != ";")
+        if plain:
             return "."
         raise self.table.error(
             name,
@@ -196,7 +202,9 @@ class Cells:
             if np.isnan(found.column.values[row])
             else "Replace it with a finite number or leave the cell empty."
         )
-        more = f" (nor {'is 1 other cell' if others == 1 else f'are {others} others'})" * bool(others)
+        more = f" (nor {'is 1 other cell' if others == 1 else f'are {others} others'})" * bool(
+            others
+        )
         return self.table.error(name, f"{shown(found.cell(row))} is not a number{more}. {fix}", row)
 
     def labels(self, name: str, rules: VariableKeys) -> Column:
@@ -289,9 +297,9 @@ class Cells:
     def infer(self, name: str, rules: VariableKeys) -> Column:
         """Numbers if most cells are, else labels."""
         stored = self.table.columns[name]
-        if rules.type == "numeric" or (_is_number_type(stored.type) and not rules.categorical):
-            if rules.type == "numeric" or all(map(_is_number, rules.recode.values())):
-                return self.numeric(name, rules)
+        stays_numeric = not rules.categorical and all(map(_is_number, rules.recode.values()))
+        if rules.type == "numeric" or (_is_number_type(stored.type) and stays_numeric):
+            return self.numeric(name, rules)
         if rules.categorical or not _is_text_type(stored.type):
             return self.labels(name, rules)
         glance = replace(self.table, columns={name: _spread_sample(stored)})

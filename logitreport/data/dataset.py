@@ -88,9 +88,7 @@ def _complete_rows(job: Job, table: Table, required: dict[str, Column]) -> Bools
     return ~lost
 
 
-def _loss_findings(
-    design: StudyDesign, found: Predictors, complete: Bools
-) -> list[Finding]:
+def _loss_findings(design: StudyDesign, found: Predictors, complete: Bools) -> list[Finding]:
     def rate(rows: Bools) -> float:
         known = rows & ~np.isnan(design.events + design.non_events)
         total = (design.events + design.non_events)[known].sum()
@@ -119,7 +117,9 @@ def _check_size(job: Job, found: Predictors, variables: dict[str, Variable], row
             )
 
 
-def _stack(job: Job, table: Table, design: StudyDesign, columns: dict[str, Column], used: Bools) -> Rows:
+def _stack(
+    job: Job, table: Table, design: StudyDesign, columns: dict[str, Column], used: Bools
+) -> Rows:
     """One row for each outcome that a used row has weight on."""
     sides = np.column_stack([design.non_events > 0, design.events > 0]) & used[:, None]
     index, y = np.nonzero(sides)
@@ -195,9 +195,17 @@ def prepare(job: Job, table: Table, sha256: str) -> Dataset:
         if name not in columns and roles.get(name) != "outcome"
     }
     account = Account(
-        Path(table.name).name, sha256, table.reading, rows_read, rows_read - len(table),
-        int((~complete).sum()), int((complete & ~used).sum()), int(used.sum()), gaps, unused,
-    )  # fmt: skip
+        Path(table.name).name,
+        sha256,
+        table.reading,
+        rows_read,
+        rows_read - len(table),
+        int((~complete).sum()),
+        int((complete & ~used).sum()),
+        int(used.sum()),
+        gaps,
+        unused,
+    )
     ids: dict[int, str] = {}
     if spec.output.show_ids and design.ids is not None:
         names = np.array([*(design.ids.levels or ()), ""], dtype=object)[design.ids.values]

@@ -11,7 +11,8 @@ from logitreport.stats.arrays import Values
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"(?:[T ,]+(?:오[전후] )?\d{1,2}:\d\d.*)?"
 _YEAR_FIRST = re.compile(
-    rf"((?:1[6-9]|2[0-2])\d\d)(?:[-/.년] ?(\d\d?)(?:[-/.월] ?(\d\d?))?[.월일]?|(\d\d)(\d\d)?){_TIME}"
+    rf"((?:1[6-9]|2[0-2])\d\d)"
+    rf"(?:[-/.년] ?(\d\d?)(?:[-/.월] ?(\d\d?))?[.월일]?|(\d\d)(\d\d)?){_TIME}"
 )
 _YEAR_LAST = re.compile(rf"(\d\d?)[-/.](\d\d?)[-/.](\d{{4}}|\d\d){_TIME}")
 _NAMED = re.compile(
@@ -64,5 +65,7 @@ def parse_days(texts: Sequence[str]) -> Values:
             else:
                 raise ValueError
         except (ValueError, OverflowError):
-            raise DateError(index, f"{shown(text)} is not a date. Write it as YYYY-MM-DD.") from None
+            raise DateError(
+                index, f"{shown(text)} is not a date. Write it as YYYY-MM-DD."
+            ) from None
     return days

@@ -64,7 +64,9 @@ class _Layout:
             # Quoted cells may be padded, which strict parsing would otherwise refuse.
             padding = re.compile(f'"[ ]+(?={re.escape(self.separator)}|\r?$)')
             body = (padding.sub('"', line) for line in islice(file, self.header_end, None))
-            reader = csv.reader(body, delimiter=self.separator, skipinitialspace=True, strict=strict)
+            reader = csv.reader(
+                body, delimiter=self.separator, skipinitialspace=True, strict=strict
+            )
             line = self.header_end
             try:
                 for record in reader:

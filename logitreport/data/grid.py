@@ -12,7 +12,9 @@ from logitreport.errors import InputError
 from logitreport.spec.base import name_key
 
 HEAD_ROWS = 100
-TOTAL = re.compile(r"((grand |sub)?totals?|sum|합\s*계|총\s*계|총\s*합|소\s*계|계)\s*:?", re.IGNORECASE)
+TOTAL = re.compile(
+    r"((grand |sub)?totals?|sum|합\s*계|총\s*계|총\s*합|소\s*계|계)\s*:?", re.IGNORECASE
+)
 
 
 def used_width(row: Sequence[str]) -> int:

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 
 from logitreport.data.numbers import parse_number
 
-YES_NO = (("1", "0"), ("true", "false"), ("yes", "no"), ("y", "n"), ("예", "아니오"), ("예", "아니요"))
+YES_NO = (
+    ("1", "0"),
+    ("true", "false"),
+    ("yes", "no"),
+    ("y", "n"),
+    ("예", "아니오"),
+    ("예", "아니요"),
+)
 YES_NO_WORDS = frozenset(word for pair in YES_NO for word in pair)
 MISSING_LEVEL = "missing"
 

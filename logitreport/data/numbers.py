@@ -29,7 +29,9 @@ def _bare(text: pa.Array) -> pa.Array:
     """Without currency and percent signs, and with each way of writing minus made `-`."""
     if not pc.all(pc.string_is_ascii(text)).as_py():
         text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKC"), "[−–]", "-")
-        text = pc.replace_substring(pc.replace_substring(text, "∞", "inf"), "\u110b\u116f\u11ab", "")
+        text = pc.replace_substring(
+            pc.replace_substring(text, "∞", "inf"), "\u110b\u116f\u11ab", ""
+        )
     if pc.any(pc.match_substring_regex(text, r"[^-+\d.,]|-$")).as_py():
         text = pc.utf8_trim_whitespace(pc.replace_substring_regex(text, _SIGNS, ""))
         text = pc.replace_substring_regex(text, r"^\( *([^-()]+?) *\)$|^([^-]+)-$", r"-\1\2")

@@ -24,7 +24,7 @@ class Outcome:
     counts: bool = False
 
     def code(self, column: Column) -> tuple[Floats, list[int]]:
-        """One for events, zero for non-events, NaN for the rest; and the levels that are neither."""
+        """1 for events, 0 for non-events, NaN for the rest; and the levels that are neither."""
         levels = column.levels or ()
         known = [*self.event, *self.non_event]
         found = [match_level(level, known) for level in levels]

@@ -56,11 +56,17 @@ def split_periods(cells: Cells, column: str | None, mature_before: str | None) -
             Period(
                 level,
                 np.flatnonzero(labels.values == index),
-                None if mature_before is None else natural_order(level) < natural_order(mature_before),
+                None
+                if mature_before is None
+                else natural_order(level) < natural_order(mature_before),
             )
             for index, level in enumerate((labels.levels or ())[: MOST_PERIODS + 1])
         ]
     if len(periods) > MOST_PERIODS:
-        raise table.error(name, f"it makes over {MOST_PERIODS} periods, the limit. Use a column of months.")
+        raise table.error(
+            name, f"it makes over {MOST_PERIODS} periods, the limit. Use a column of months."
+        )
     undated = np.flatnonzero(labels.missing)
-    return periods + [Period(MISSING_LEVEL, undated, None if mature_before is None else False)] * bool(len(undated))
+    return periods + [
+        Period(MISSING_LEVEL, undated, None if mature_before is None else False)
+    ] * bool(len(undated))

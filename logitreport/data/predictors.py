@@ -28,7 +28,9 @@ def _typed(reader: Reader, name: str, optional: bool) -> Column | usable.Reason 
     cells, rules, spec = reader.cells, reader.rules(name), reader.job.spec
     optional = optional and not rules.given("type", "levels", "reference")
     try:
-        if optional and (reason := usable.reason_by_name(name, list(cells.table.columns).index(name))):
+        if optional and (
+            reason := usable.reason_by_name(name, list(cells.table.columns).index(name))
+        ):
             return reason
         column = cells.infer(name, rules)
         grouped = spec.outcome.events is not None or (spec.weights is not None and spec.counted)
@@ -111,7 +113,8 @@ def _check_numeric_term(
 ) -> None:
     if column.levels is not None:
         raise reader.job.origin.error(
-            path, f"{term.kind} needs numbers, but {shown(column.name)} holds levels. List it as is."
+            path,
+            f"{term.kind} needs numbers, but {shown(column.name)} holds levels. List it as is.",
         )
     if term.kind == "log" and (column.values <= 0).any():
         row = int(np.argmax(column.values <= 0))
@@ -131,7 +134,8 @@ def describe_variable(reader: Reader, column: Column) -> Variable:
         return variable
     if rules.per is not None:
         raise reader.job.origin.error(
-            ("variables", name, "per"), f"{shown(name)} holds levels, so it has no step. Remove per."
+            ("variables", name, "per"),
+            f"{shown(name)} holds levels, so it has no step. Remove per.",
         )
     if rules.reference is None:
         return variable

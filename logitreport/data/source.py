@@ -89,7 +89,9 @@ def read_table(source: Source, keys: ReadKeys, wanted: Collection[str]) -> tuple
     path = Path(source)
     _require_file(path)
     if path.suffix.lower() in PARQUET and typed.parquet_cells(path) > MOST_CELLS:
-        raise InputError(f"{path} is over the limit of a billion cells. Keep fewer columns or rows.")
+        raise InputError(
+            f"{path} is over the limit of a billion cells. Keep fewer columns or rows."
+        )
     with ThreadPoolExecutor(1) as pool:
         digest = pool.submit(_file_digest, path)
         return _with_rows(join(read_batches(path, keys, wanted))), digest.result()

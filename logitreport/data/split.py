@@ -123,7 +123,8 @@ def split_rows(job: Job, dataset: Dataset) -> Split:
     if train.cluster is not None:
         others = [rows.cluster for rows in holdouts.values() if rows.cluster is not None]
         shared = _shared_clusters([train.cluster, *others])
-        shared = shared or (folds and _shared_clusters([train.cluster[f.rows] for f in folds]))
+        if folds and not shared:
+            shared = _shared_clusters([train.cluster[fold.rows] for fold in folds])
         if shared:
             findings.append(Finding("cluster_split", "warning", None, {"clusters": shared}))
         if (groups := train.sampling.groups) < 30:

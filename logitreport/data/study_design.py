@@ -65,7 +65,10 @@ def _outcome(reader: Reader, design: StudyDesign) -> None:
         return
     column = design.need(reader.labels(name))
     sides = resolve_sides(
-        column, keys, reader.table, lambda key, text: reader.job.origin.error(("outcome", key), text)
+        column,
+        keys,
+        reader.table,
+        lambda key, text: reader.job.origin.error(("outcome", key), text),
     )
     design.outcome = Outcome(name, label, *sides)
     y = design.outcome.code(column)[0]

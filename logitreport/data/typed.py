@@ -14,8 +14,14 @@ from logitreport.errors import InputError, MachineError, shown
 if TYPE_CHECKING:
     import pandas as pd
 
-LABELLED = {".dta": "dta", ".sav": "sav", ".zsav": "sav", ".por": "por", ".sas7bdat": "sas7bdat",
-            ".xpt": "xport"}  # fmt: skip
+LABELLED = {
+    ".dta": "dta",
+    ".sav": "sav",
+    ".zsav": "sav",
+    ".por": "por",
+    ".sas7bdat": "sas7bdat",
+    ".xpt": "xport",
+}
 FORMAT_NAMES = {"dta": "Stata", "sav": "SPSS", "por": "SPSS", "sas7bdat": "SAS", "xport": "SAS"}
 
 
@@ -84,7 +90,11 @@ def read_labelled(path: Path, encoding: str | None) -> Table:
     kind = LABELLED[path.suffix.lower()]
     options: dict[str, Any] = {"encoding": encoding} if encoding and kind != "por" else {}
     catalogue = next(
-        (c for c in (path.with_suffix(".sas7bcat"), path.parent / "formats.sas7bcat") if c.exists()),
+        (
+            c
+            for c in (path.with_suffix(".sas7bcat"), path.parent / "formats.sas7bcat")
+            if c.exists()
+        ),
         None,
     )
     try:
@@ -92,7 +102,9 @@ def read_labelled(path: Path, encoding: str | None) -> Table:
         value_labels = dict(meta.variable_value_labels)
         if kind == "sas7bdat" and catalogue is not None:
             formats = pyreadstat.read_sas7bcat(str(catalogue))[1].value_labels
-            value_labels = {c: formats[f] for c, f in meta.variable_to_label.items() if f in formats}
+            value_labels = {
+                c: formats[f] for c, f in meta.variable_to_label.items() if f in formats
+            }
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise InputError(
             f"{path} can't be read as a {FORMAT_NAMES[kind]} file ({error}). "
@@ -135,7 +147,10 @@ def read_query(query: str, variable: str) -> Table:
     file = url.database if url.get_backend_name() == "sqlite" and not url.query else None
     if file and file != ":memory:" and not Path(file).is_file():  # connecting would create it
         raise MachineError(f"The SQLite database that {variable} names doesn't exist.")
-    secrets = [url.password, *(v for k, v in url.query.items() if "p" in k.lower()[:1] or "key" in k)]
+    secrets = [
+        url.password,
+        *(v for k, v in url.query.items() if "p" in k.lower()[:1] or "key" in k),
+    ]
 
     def reason(error: Exception) -> str:
         said = str(getattr(error, "orig", None) or type(error).__name__).strip().split("\n")[0]

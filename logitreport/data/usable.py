@@ -10,14 +10,17 @@ from logitreport.data.table import UNNAMED
 
 Reason = Literal["empty", "constant", "row_number", "identifier", "free_text", "date"]
 
-_ID_NAME = re.compile(r"(^| )(id|ids|uuid|guid|identifier|ssn|mrn)( |$)|(아이디|학번|사번|[가-힣 ]*번호)$")
+_ID_NAME = re.compile(
+    r"(^| )(id|ids|uuid|guid|identifier|ssn|mrn)( |$)|(아이디|학번|사번|[가-힣 ]*번호)$"
+)
 _FUSED_ID = re.compile(
     r"(pat(ient)?|pt|subj(ect)?|usubj|user|cust(omer)?|client|person|case|row|record|member|account"
     r"|loan|order|study|student|employee|hh|house(hold)?|resp(ondent)?|participant|sample|p)id"
 )
 _PERSON = re.compile(
     r"(patient|subject|participant|respondent|person|customer|client|employee|student|account"
-    r"|member|case|record|serial|(first |last |full |user ?|sur)?name|e ?mail|phone|이름|성명|환자|고객)"
+    r"|member|case|record|serial|(first |last |full |user ?|sur)?name|e ?mail|phone"
+    r"|이름|성명|환자|고객)"
     r"( (no|nr|num|number|code|key|name))?|no|index|seq"
 )
 _ROW_NAMES = re.compile(r"unnamed 0|row ?names?|row ?(no|num|number)")

@@ -69,7 +69,9 @@ def theme_folder(job: Job) -> Path | None:
     if written is None:
         return None
     if not (folder := job.origin.path(written)).is_dir():
-        raise job.origin.error(("output", "templates"), f"{folder} is not a folder. Correct the path.")
+        raise job.origin.error(
+            ("output", "templates"), f"{folder} is not a folder. Correct the path."
+        )
     return folder
 
 
@@ -102,5 +104,10 @@ def analyse(job: Job, table: Table, sha256: str, progress: Progress = lambda *_:
     study = checked_study(job, table, sha256)
     results = compute_results(study, progress)
     return Analysis(
-        results, saved_model(study), job.spec, chosen_sections(job), theme_folder(job), output_directory(job)
+        results,
+        saved_model(study),
+        job.spec,
+        chosen_sections(job),
+        theme_folder(job),
+        output_directory(job),
     )

@@ -78,12 +78,19 @@ class Monitoring(Report):
             f"{judged} of {len(results.periods)} periods."
         ]
         warned = dict.fromkeys(f.code for f in results.findings if f.severity == "warning")
-        lines.append(f"Page one warns of: {', '.join(warned).replace('_', ' ')}." if warned else "No alarm.")
+        lines.append(
+            f"Page one warns of: {', '.join(warned).replace('_', ' ')}." if warned else "No alarm."
+        )
         return lines + failed_rules(results.checks)
 
 
 def monitor_rows(
-    model: Model, data: Source, period: str | None, mature_before: str | None, keys: ReadKeys, theme: Path | None
+    model: Model,
+    data: Source,
+    period: str | None,
+    mature_before: str | None,
+    keys: ReadKeys,
+    theme: Path | None,
 ) -> Monitoring:
     scorer = Scorer(model, keys)
     table, sha256 = read_table(data, scorer.keys, scorer.needed)
@@ -97,13 +104,22 @@ def monitor_rows(
     results = MonitorResults(
         RESULTS_FORMAT,
         NewData(
-            Path(table.name).name, sha256, len(table), scored, 1 - scored / len(table), period,
-            model.outcome, " / ".join(model.outcome.event), model.variables,
+            Path(table.name).name,
+            sha256,
+            len(table),
+            scored,
+            1 - scored / len(table),
+            period,
+            model.outcome,
+            " / ".join(model.outcome.event),
+            model.variables,
         ),
-        Reference(model.held_out_sample, scorer.spec.model.level, model.threshold, BANDS, model.held_out),
+        Reference(
+            model.held_out_sample, scorer.spec.model.level, model.threshold, BANDS, model.held_out
+        ),
         periods,
         findings,
         alarms.apply_checks(model, periods, findings),
         run(),
-    )  # fmt: skip
+    )
     return Monitoring(results, scorer.spec, [], theme, DIRECTORY)

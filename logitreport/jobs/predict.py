@@ -42,7 +42,10 @@ def _scored_batches(model: Model, data: Path, keys: ReadKeys, tally: Tally) -> I
             tally.example = f"{table.locate(int(table.numbers[failed[0]]))}: {problem[failed[0]]}"
         tally.rows += len(table)
         tally.unscored += len(failed)
-        added = pa.array(probability, from_pandas=True), *(pa.array(t, pa.string()) for t in (predicted, problem))
+        added = (
+            pa.array(probability, from_pandas=True),
+            *(pa.array(t, pa.string()) for t in (predicted, problem)),
+        )
         yield pa.table([*table.columns.values(), *added], names=[*table.columns, *ADDED_COLUMNS])
 
 
@@ -52,14 +55,19 @@ def _write_text(batches: Iterator[pa.Table], path: Path, name: Path) -> None:
             for quoting in ("none", "needed"):  # Arrow's "needed" quotes every cell of text
                 written = pa.BufferOutputStream()
                 options = pyarrow.csv.WriteOptions(
-                    include_header=not index, delimiter=TEXT[_kind(name)], quoting_style=quoting, quoting_header=quoting
+                    include_header=not index,
+                    delimiter=TEXT[_kind(name)],
+                    quoting_style=quoting,
+                    quoting_header=quoting,
                 )
                 try:
                     pyarrow.csv.write_csv(batch, written, options)
                     break
                 except pa.ArrowInvalid:
                     if quoting == "needed":
-                        raise InputError(f"{name}: text can't hold nested columns. Write .parquet.") from None
+                        raise InputError(
+                            f"{name}: text can't hold nested columns. Write .parquet."
+                        ) from None
             file.write(written.getvalue())
 
 
@@ -75,14 +83,22 @@ def _write_parquet(batches: Iterator[pa.Table], path: Path, name: Path) -> None:
 def _write_sheet(batches: Iterator[pa.Table], path: Path, name: Path) -> None:
     import xlsxwriter
 
-    options = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False,
-               "nan_inf_to_errors": True, "remove_timezone": True, "default_date_format": "yyyy-mm-dd"}  # fmt: skip
+    options = {
+        "constant_memory": True,
+        "strings_to_formulas": False,
+        "strings_to_urls": False,
+        "nan_inf_to_errors": True,
+        "remove_timezone": True,
+        "default_date_format": "yyyy-mm-dd",
+    }
     with xlsxwriter.Workbook(path, options) as book:
         sheet, row = book.add_worksheet(), 0
         sheet.add_write_handler(str, _write_text_cell)
         for batch in batches:
             if row + len(batch) >= SHEET_ROWS:
-                raise InputError(f"{name}: a sheet holds {SHEET_ROWS:,} rows. Write .csv or .parquet.")
+                raise InputError(
+                    f"{name}: a sheet holds {SHEET_ROWS:,} rows. Write .csv or .parquet."
+                )
             header = [] if row else [batch.column_names]
             for values in chain(header, zip(*(c.to_pylist() for c in batch.columns), strict=True)):
                 sheet.write_row(row, 0, values)
@@ -108,7 +124,11 @@ def _holds_predictions(path: Path) -> bool:
 
 
 def predict_file(model: Model, data: Path, out: Path, keys: ReadKeys) -> Tally:
-    writers = dict.fromkeys(TEXT, _write_text) | dict.fromkeys(PARQUET, _write_parquet) | {".xlsx": _write_sheet}
+    writers = (
+        dict.fromkeys(TEXT, _write_text)
+        | dict.fromkeys(PARQUET, _write_parquet)
+        | {".xlsx": _write_sheet}
+    )
     if _kind(out) not in writers or (out.suffix == ".gz" and _kind(out) not in TEXT):
         raise InputError(f"--out {out}: end the name with .csv, .csv.gz, .tsv, .parquet or .xlsx.")
     if os.path.lexists(out) and (out.is_symlink() or not _holds_predictions(out)):

@@ -23,7 +23,11 @@ def _digest(content: bytes) -> str:
 def _manifest(directory: Path) -> dict[str, Any]:
     try:
         stored = json.loads((directory / MANIFEST).read_bytes())
-        return {"kind": stored["kind"], "results": stored["results"], "files": dict(stored["files"])}
+        return {
+            "kind": stored["kind"],
+            "results": stored["results"],
+            "files": dict(stored["files"]),
+        }
     except (OSError, ValueError, KeyError, TypeError):
         return {"kind": None, "results": None, "files": {}}
 
@@ -42,8 +46,15 @@ def _refuse_foreign(directory: Path, names: Iterable[str], kind: str) -> dict[st
         )
     for path in (directory / name for name in names):
         if os.path.lexists(path) and not _is_ours(path, manifest):
-            how = "has been edited since logitreport wrote it" if path.name in manifest["files"] else "was not written by logitreport"
-            raise InputError(f"{path} {how}, so it won't be replaced. Move it, or choose another folder with --out.")
+            how = (
+                "has been edited since logitreport wrote it"
+                if path.name in manifest["files"]
+                else "was not written by logitreport"
+            )
+            raise InputError(
+                f"{path} {how}, so it won't be replaced. "
+                "Move it, or choose another folder with --out."
+            )
     return manifest
 
 

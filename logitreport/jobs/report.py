@@ -70,7 +70,15 @@ class Report(ABC):
     def _request(self) -> Request:
         spec = self.spec
         page = to_plain(self.results, for_page=True)
-        return Request(self.layout, page, self.sections, spec.title, spec.language, spec.output.paper, self.theme)
+        return Request(
+            self.layout,
+            page,
+            self.sections,
+            spec.title,
+            spec.language,
+            spec.output.paper,
+            self.theme,
+        )
 
     @cached_property
     def tables(self) -> "dict[str, pd.DataFrame]":
@@ -80,7 +88,9 @@ class Report(ABC):
         from logitreport.render.page import lay_out
 
         sheets = lay_out(self._request()).sheets()
-        return {key: pd.DataFrame(sheet.rows, columns=sheet.columns) for key, sheet in sheets.items()}
+        return {
+            key: pd.DataFrame(sheet.rows, columns=sheet.columns) for key, sheet in sheets.items()
+        }
 
     def to_html(self) -> str:
         return Press().render(self._request(), ["html"])[0]["html"].decode()
@@ -92,7 +102,9 @@ class Report(ABC):
     def __repr__(self) -> str:
         return "\n".join(self.closing_lines())
 
-    def write(self, directory: Path, formats: Collection[str], press: Press) -> tuple[list[Path], list[str]]:
+    def write(
+        self, directory: Path, formats: Collection[str], press: Press
+    ) -> tuple[list[Path], list[str]]:
         """The files written, and notices about them."""
         rendered, notices = press.render(self._request(), formats)
         results = self.to_dict()
@@ -103,7 +115,9 @@ class Report(ABC):
         return publish(directory, files, self.kind, about), notices
 
     def save(
-        self, directory: str | os.PathLike[str] | None = None, formats: Collection[str] | None = None
+        self,
+        directory: str | os.PathLike[str] | None = None,
+        formats: Collection[str] | None = None,
     ) -> list[Path]:
         """Write the results and reports. Both arguments default to the spec's `output`."""
         folder = self.directory if directory is None else Path(directory)
@@ -116,8 +130,18 @@ class Report(ABC):
 def failed_rules(checks: list[Any]) -> list[str]:
     lines = []
     for check in (check for check in checks if not check.passed):
-        where = "".join(f" {word} {part}" for word, part in (("of", check.term), ("in", check.period)) if part)
-        limits = ", ".join(f"{end} {getattr(check, end):g}" for end in ("min", "max") if getattr(check, end) is not None)
-        found = f"found {check.value}" if check.rule == "forbid" else f"is {check.value:.4g} ({limits})"
-        lines.append(f"Check failed: {check.rule}{where} {found}.".replace(" is nan ", " is undefined "))
+        where = "".join(
+            f" {word} {part}" for word, part in (("of", check.term), ("in", check.period)) if part
+        )
+        limits = ", ".join(
+            f"{end} {getattr(check, end):g}"
+            for end in ("min", "max")
+            if getattr(check, end) is not None
+        )
+        found = (
+            f"found {check.value}" if check.rule == "forbid" else f"is {check.value:.4g} ({limits})"
+        )
+        lines.append(
+            f"Check failed: {check.rule}{where} {found}.".replace(" is nan ", " is undefined ")
+        )
     return lines

@@ -14,7 +14,13 @@ from logitreport.data.dataset import with_missing_level
 from logitreport.data.roles import Reader, apply_where, in_spec_spelling
 from logitreport.data.table import Table
 from logitreport.errors import LogitReportError, Problems, shown
-from logitreport.jobs.analysis import Analysis, analyse, chosen_sections, output_directory, theme_folder
+from logitreport.jobs.analysis import (
+    Analysis,
+    analyse,
+    chosen_sections,
+    output_directory,
+    theme_folder,
+)
 from logitreport.jobs.report import Report, failed_rules
 from logitreport.parallel import spread
 from logitreport.render.press import Press
@@ -80,14 +86,20 @@ def split_table(job: Job, table: Table) -> Iterator[tuple[str, str, Job, Table]]
     levels = column.levels or ()
     if len(levels) > MOST_SEGMENTS:
         raise job.origin.error(
-            ("by",), f"{len(levels):,} segments is over the limit of {MOST_SEGMENTS}. Group them with recode."
+            ("by",),
+            f"{len(levels):,} segments is over the limit of {MOST_SEGMENTS}. Use recode.",
         )
     for index, (value, folder) in enumerate(folder_names(levels).items()):
         previous = spec.previous and f"{spec.previous.removesuffix('results.json') or '.'}/{folder}"
         title = f"{spec.title + ': ' if spec.title else ''}{column.name} = {value}"
         data = spec.data.model_copy(update={"where": {}})
         own = spec.model_copy(update={"title": title, "previous": previous, "data": data})
-        yield value, folder, replace(job, spec=own), table.take(np.flatnonzero(column.values == index))
+        yield (
+            value,
+            folder,
+            replace(job, spec=own),
+            table.take(np.flatnonzero(column.values == index)),
+        )
 
 
 def _as_failure(error: Exception) -> LogitReportError:
@@ -168,10 +180,17 @@ class Segments(Report):
             lines += [f"Segment {shown(value)}: {line}" for line in said]
         return lines
 
-    def write(self, directory: Path, formats: Collection[str], press: Press) -> tuple[list[Path], list[str]]:
+    def write(
+        self, directory: Path, formats: Collection[str], press: Press
+    ) -> tuple[list[Path], list[str]]:
         segments, notices = dict(self.results.segments), []
-        parts = [(analysis, directory / segments[value].folder) for value, analysis in self.analyses.items()]
-        for value, outcome in zip(self.analyses, spread(partial(_write, formats, Press()), parts), strict=True):
+        parts = [
+            (analysis, directory / segments[value].folder)
+            for value, analysis in self.analyses.items()
+        ]
+        for value, outcome in zip(
+            self.analyses, spread(partial(_write, formats, Press()), parts), strict=True
+        ):
             folder = segments[value].folder
             if isinstance(outcome, LogitReportError):
                 segments[value] = _failed(folder, outcome)

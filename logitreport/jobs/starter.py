@@ -44,7 +44,10 @@ def _roles(keys: dict[str, Any], table: Table) -> dict[str, Any]:
         elif (missing := reader.cells.missing(name)).any() and not missing.all():
             gaps[name] = missing
     for name in sorted(gaps, key=lambda name: -gaps[name].sum()):
-        if gaps[name].mean() <= MOSTLY_MISSING and np.logical_or.reduce(list(gaps.values())).mean() <= 0.5:
+        if (
+            gaps[name].mean() <= MOSTLY_MISSING
+            and np.logical_or.reduce(list(gaps.values())).mean() <= 0.5
+        ):
             break
         roles.setdefault("exclude", []).append(name)
         del gaps[name]
@@ -59,7 +62,15 @@ def _methods(dataset: Dataset) -> dict[str, Any]:
     if rows * columns > 5e6 or columns > 200:
         return {"methods": ["forward_bic"], "use": "full"}
     exact = len(dataset.terms) <= 16 and rows * columns < 1e6
-    return {"methods": [*["best_subset_bic"] * exact, "forward_aic", "forward_bic" if not exact else "backward_aic", "lasso"], "use": "full"}
+    return {
+        "methods": [
+            *["best_subset_bic"] * exact,
+            "forward_aic",
+            "forward_bic" if not exact else "backward_aic",
+            "lasso",
+        ],
+        "use": "full",
+    }
 
 
 def _lines(keys: dict[str, Any], dataset: Dataset, given: dict[str, Any]) -> list[str]:
@@ -75,24 +86,32 @@ def _lines(keys: dict[str, Any], dataset: Dataset, given: dict[str, Any]) -> lis
         lines.append(dump({key: value}))
     names = [variable.name for variable in variables]
     lines += ["", _comment("Every usable column is a predictor. To choose, edit and uncomment:")]
-    lines.append(f"# predictors: {flow(names[:30])}" + f"  # and {len(names) - 30} more" * (len(names) > 30))
+    lines.append(
+        f"# predictors: {flow(names[:30])}" + f"  # and {len(names) - 30} more" * (len(names) > 30)
+    )
     if numeric := [variable.name for variable in variables if variable.levels is None]:
         lines += [
-            _comment("Labels and units go into the report's sentences. Give coded categories "
-                     "type: categorical."),
+            _comment(
+                "Labels and units go into the report's sentences. Give coded categories "
+                "type: categorical."
+            ),
             f"# variables: {{{flow(numeric[0])}: {{label: A plain name, unit: units, per: 1}}}}",
-        ]  # fmt: skip
+        ]
     selection = _methods(dataset)
-    lines += [] if "selection" in keys or "weights" in keys else [
-        "",
-        _comment(
-            "The methods are compared, and no term is removed unless `use` names one."
-            if selection["use"] == "full"
-            else "There are too many columns for these rows to fit them all."
-        ),
-        "selection:",
-        dump(selection, "  "),
-    ]
+    lines += (
+        []
+        if "selection" in keys or "weights" in keys
+        else [
+            "",
+            _comment(
+                "The methods are compared, and no term is removed unless `use` names one."
+                if selection["use"] == "full"
+                else "There are too many columns for these rows to fit them all."
+            ),
+            "selection:",
+            dump(selection, "  "),
+        ]
+    )
     if (rarer := min(rows.events, rows.total - rows.events) / rows.total) < RARE:
         methods = ["weights", "oversample", "undersample", "smote", "rose"]
         large = len(rows) * count_columns(dataset.terms, dataset.variables) > 3e5
@@ -100,7 +119,10 @@ def _lines(keys: dict[str, Any], dataset: Dataset, given: dict[str, Any]) -> lis
             "",
             _comment(f"The rarer outcome is {rarer:.1%} of rows, so 0.5 would seldom predict it."),
         ]
-        rare = {"threshold": "youden", "rebalancing": {"methods": methods[:3:2] if large else methods}}
+        rare = {
+            "threshold": "youden",
+            "rebalancing": {"methods": methods[:3:2] if large else methods},
+        }
         lines += [f"{key}: {flow(value)}" for key, value in rare.items() if key not in keys]
     return lines
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from logitreport.stats.splines import harrell_knots, spline_basis
 
 def bin_names(cuts: tuple[float, ...]) -> tuple[str, ...]:
     texts = [number_text(cut) for cut in cuts]
-    inner = (f"{low}–<{high}" for low, high in zip(texts, texts[1:], strict=False))
+    inner = (f"{low}–<{high}" for low, high in pairwise(texts))
     return (f"<{texts[0]}", *inner, f"≥{texts[-1]}")
 
 

@@ -122,7 +122,9 @@ class Encoding:
         return Encoding(tuple(term for term in self.terms if term in wanted), codings)
 
     def columns_of(self, terms: Iterable[Term]) -> Ints:
-        return np.sort(np.concatenate([np.empty(0, dtype=int), *map(self.blocks.__getitem__, terms)]))
+        return np.sort(
+            np.concatenate([np.empty(0, dtype=int), *map(self.blocks.__getitem__, terms)])
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -67,13 +67,17 @@ class Fitted:
         return np.asarray(np.linalg.inv(mapping / size) / size[:, None], dtype=float)
 
     def equation(self) -> dict[str, float]:
-        return dict(zip(self.names, (self.to_raw @ self.beta[self.basis.kept]).tolist(), strict=True))
+        return dict(
+            zip(self.names, (self.to_raw @ self.beta[self.basis.kept]).tolist(), strict=True)
+        )
 
     def criteria(self) -> tuple[float, float]:
         """AIC and BIC at the maximum likelihood; NaN under sampling weights."""
         rows = self.design.rows
         deviance = max(self.ml.deviance, 0.0) if rows.counted else np.nan
-        return deviance + 2 * self.parameters, deviance + float(np.log(rows.total)) * self.parameters
+        return deviance + 2 * self.parameters, deviance + float(
+            np.log(rows.total)
+        ) * self.parameters
 
     def log_odds(self, rows: Rows) -> Floats:
         own = rows.columns is self.design.rows.columns
@@ -86,7 +90,7 @@ class Fitted:
         kept = x[:, self.basis.kept]
         owners = self.encoding.owners
         crossed = [j for j, term in enumerate(owners) if term and term.kind == "interaction"]
-        empty = [j for j in np.setdiff1d(crossed, self.basis.kept).astype(int)]
+        empty = np.setdiff1d(crossed, self.basis.kept).astype(int)
         kept[(abs(x[:, empty] - kept @ self.basis.recipe[:, empty]) > 1e-5).any(axis=1)] = np.nan
         return kept
 
@@ -127,4 +131,6 @@ def fit_design(design: Design, estimator: Estimator, near: Fitted | None = None)
 
 def refit(fitted: Fitted, w: Floats, estimator: Estimator) -> Fitted:
     """The same columns under other weights."""
-    return fit_design(replace(fitted.design, rows=fitted.design.rows.weighted(w)), estimator, fitted)
+    return fit_design(
+        replace(fitted.design, rows=fitted.design.rows.weighted(w)), estimator, fitted
+    )

@@ -48,7 +48,7 @@ class Procedure:
         return Design.of(Encoding.learn(terms, rows, self.variables, self.impute), rows)
 
     def train(self, rows: Rows, like: Trained | None = None) -> Trained:
-        """`like` was trained on these rows under other weights; its matrix is reused if it can be."""
+        """`like` was trained on these rows under other weights, and lends its matrix."""
         if like is None:
             full = self.design(self.terms, rows)
         else:
@@ -59,7 +59,7 @@ class Procedure:
         design, refinement = full if use == "full" else closed(full, selected), None
         if self.selection.refine:
             design, refinement = self._refine(design)
-        final = fit_design(design, self.estimator, like and like.final)
+        final = fit_design(design, self.estimator, like.final if like else None)
         return Trained(full, selected, final, selector, refinement)
 
     def _refine(self, design: Design) -> tuple[Design, Refinement]:

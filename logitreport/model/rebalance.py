@@ -16,15 +16,17 @@ from logitreport.stats.resample import draw_without_replacement
 MOST_SYNTHETIC = 200_000
 
 
-def _resampled_weights(rows: Rows, rare: float, method: Rebalancer, rng: np.random.Generator) -> Floats:
+def _resampled_weights(
+    rows: Rows, rare: float, method: Rebalancer, rng: np.random.Generator
+) -> Floats:
     few, many = rows.w * (rows.y == rare), rows.w * (rows.y != rare)
     if method == "oversample":
         return rows.w + rng.multinomial(round(many.sum() - few.sum()), few / few.sum())
     if rows.counted:
-        return few + draw_without_replacement(many, round(few.sum()), rng)
+        return np.asarray(few + draw_without_replacement(many, round(few.sum()), rng))
     size = max(round(np.count_nonzero(many) * few.sum() / many.sum()), 1)
     kept = many * draw_without_replacement(np.sign(many), size, rng)
-    return few + kept * few.sum() / kept.sum()
+    return np.asarray(few + kept * few.sum() / kept.sum())
 
 
 class _Measurements:

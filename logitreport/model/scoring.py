@@ -85,13 +85,18 @@ class Scorer:
         for rows in np.array_split(sound, len(sound) * len(weights) // ENCODED_CELLS + 1):
             data = {name: values[rows] for name, values in scores.columns.items()}
             offset = None if self.spec.offset is None else data[self.spec.offset]
-            scores.log_odds[rows] = linear_predictor(encoding.matrix(data, len(rows)), weights, offset)
+            scores.log_odds[rows] = linear_predictor(
+                encoding.matrix(data, len(rows)), weights, offset
+            )
         return scores
 
     def _numbers(self, cells: Cells, name: str, scores: Scores) -> None:
         found = cells.numbers(cells.table.find(name) or name, self.rules(name))
         values, wrong = found.column.values, found.unreadable
-        texts = [f"{name} is {shown(found.cell(row))}, not a number" for row in np.flatnonzero(wrong)]
+        texts = [
+            f"{name} is {shown(found.cell(row))}, not a number"
+            for row in np.flatnonzero(wrong).tolist()
+        ]
         scores.blame(wrong, np.array(texts, dtype=object))
         for coding in self.model.encoding.codings:
             if coding.variable == name and coding.term.kind == "log":
@@ -116,7 +121,10 @@ class Scorer:
         lookup = np.array([*(-2 if k is None else coding.present[k] for k in found), gap])
         codes = lookup[column.values]
         new = codes == -2
-        texts = [f"{name} is {shown(level)}, a level that training lacked" for level in column.levels or ()]
+        texts = [
+            f"{name} is {shown(level)}, a level that training lacked"
+            for level in column.levels or ()
+        ]
         scores.blame(new, np.array(texts, dtype=object)[column.values[new]])
         scores.columns[name] = np.maximum(codes, -1)
         scores.missing[name], scores.new[name] = column.missing, new

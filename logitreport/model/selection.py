@@ -36,7 +36,7 @@ class Choice:
 
 def is_wide(design: Design) -> bool:
     """Whether columns outnumber observations, so that the full model can't be fitted."""
-    return design.x.shape[1] > round(design.rows.total)
+    return len(design.encoding.owners) > round(design.rows.total)
 
 
 class Selector:
@@ -70,7 +70,9 @@ class Selector:
 
     @cached_property
     def candidates(self) -> Candidates:
-        parts = [self.numbered(term.parts()) if term.is_product else frozenset() for term in self.terms]
+        parts = [
+            self.numbered(term.parts()) if term.is_product else frozenset() for term in self.terms
+        ]
         likelihood = self.design.likelihood.columns(self.usable)
         return Candidates(likelihood, list(self._blocks.values()), parts, self.numbered(self._keep))
 

@@ -51,7 +51,9 @@ class Lineup:
                 continue
             if frozenset(terms) not in by_terms:
                 rows = trained.full.rows
-                design = closed(trained.full, terms) if name in own else procedure.design(terms, rows)
+                design = (
+                    closed(trained.full, terms) if name in own else procedure.design(terms, rows)
+                )
                 by_terms[frozenset(terms)] = fit_design(design, procedure.estimator, near.get(key))
             models[key] = by_terms[frozenset(terms)]
         for method in self.rebalancing.methods:

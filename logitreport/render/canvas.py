@@ -29,7 +29,11 @@ from logitreport.render.charts import FONT_SIZE, Array  # noqa: E402
 
 INK = "#1f2933"
 RASTER_SCALE = 2.5  # pixels to a point
-SVG_SETTINGS: Any = {"svg.fonttype": "none", "svg.hashsalt": "logitreport", "svg.image_inline": True}
+SVG_SETTINGS: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "logitreport",
+    "svg.image_inline": True,
+}
 
 
 @cache
@@ -52,9 +56,14 @@ class Canvas:
         return context
 
     def path(
-        self, pieces: Sequence[Array], stroke: str | None = None, weight: float = 1.0,
-        dashes: Sequence[float] = (), fill: str | None = None, alpha: float = 1.0,
-    ) -> None:  # fmt: skip
+        self,
+        pieces: Sequence[Array],
+        stroke: str | None = None,
+        weight: float = 1.0,
+        dashes: Sequence[float] = (),
+        fill: str | None = None,
+        alpha: float = 1.0,
+    ) -> None:
         """Each piece is a run of points; a filled piece is closed."""
         pieces = [np.vstack([p, p[:1]]) if fill else p for p in pieces if len(p) > 1]
         if not pieces:
@@ -68,9 +77,16 @@ class Canvas:
         self._renderer.draw_path(context, path, self._transform, fill and to_rgba(fill, alpha))
 
     def text(
-        self, x: float, y: float, text: str, align: float = 0.0, color: str = INK,
-        size: float = FONT_SIZE, bold: bool = False, upright: bool = False,
-    ) -> None:  # fmt: skip
+        self,
+        x: float,
+        y: float,
+        text: str,
+        align: float = 0.0,
+        color: str = INK,
+        size: float = FONT_SIZE,
+        bold: bool = False,
+        upright: bool = False,
+    ) -> None:
         """`align` is the share of the text that lies before the point; `y` is its baseline."""
         along = -align * fonts.width(text) * size
         runs = list(fonts.runs(text))
@@ -114,7 +130,9 @@ class Canvas:
         for radius in np.unique(radii):
             centres = Path((points[radii == radius] - corner) * RASTER_SCALE)
             marker = Affine2D().scale(radius * RASTER_SCALE)
-            raster.draw_markers(context, Path.unit_circle(), marker, centres, Affine2D(), to_rgba(color, alpha))
+            raster.draw_markers(
+                context, Path.unit_circle(), marker, centres, Affine2D(), to_rgba(color, alpha)
+            )
         pixels = np.array(raster.buffer_rgba())[::-1]
         pixels[..., :3] = np.array(to_rgba(color)[:3]) * 255
         self.image(pixels, corner[0], corner[1], *(size / RASTER_SCALE))
@@ -139,5 +157,7 @@ def as_png(draw: Callable[[Canvas], None], width: float, height: float) -> bytes
     canvas.path([np.array([(0, 0), (width, 0), (width, height), (0, height)], float)], fill="white")
     draw(canvas)
     written = io.BytesIO()
-    Image.fromarray(np.asarray(renderer.buffer_rgba())).convert("RGB").save(written, "png", compress_level=3)
+    Image.fromarray(np.asarray(renderer.buffer_rgba())).convert("RGB").save(
+        written, "png", compress_level=3
+    )
     return written.getvalue()

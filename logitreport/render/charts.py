@@ -24,7 +24,9 @@ HEIGHTS = {1: 190, 2: 178, 3: 128, 4: 98}
 
 @dataclass(frozen=True)
 class Layer:
-    kind: Literal["line", "band", "points", "cloud", "strip", "ranges", "bars", "heat", "rule", "note"]
+    kind: Literal[
+        "line", "band", "points", "cloud", "strip", "ranges", "bars", "heat", "rule", "note"
+    ]
     x: Array
     y: Array
     series: Series = 0
@@ -81,43 +83,82 @@ class Chart:
         own = series if isinstance(series, int) else 0
         self._add("line", x, y, series, label, dash=own if dash is None else dash)
 
-    def band(self, x: Numbers, low: Numbers, high: Numbers, series: Series = 0, label: str = "") -> None:
+    def band(
+        self, x: Numbers, low: Numbers, high: Numbers, series: Series = 0, label: str = ""
+    ) -> None:
         self._add("band", x, low, series, label, second=_array(high))
 
     def points(
-        self, x: Numbers, y: Numbers, series: Series = 0, label: str = "",
-        hollow: bool = False, shift: float = 0.0, size: float = 2.2,
-    ) -> None:  # fmt: skip
+        self,
+        x: Numbers,
+        y: Numbers,
+        series: Series = 0,
+        label: str = "",
+        hollow: bool = False,
+        shift: float = 0.0,
+        size: float = 2.2,
+    ) -> None:
         self._add("points", _array(x) + shift, y, series, label, hollow=hollow, size=size)
 
     def ranges(
-        self, x: Numbers, low: Numbers, high: Numbers, series: Series = 0,
-        shift: float = 0.0, weight: float = 0.9,
-    ) -> None:  # fmt: skip
+        self,
+        x: Numbers,
+        low: Numbers,
+        high: Numbers,
+        series: Series = 0,
+        shift: float = 0.0,
+        weight: float = 0.9,
+    ) -> None:
         self._add("ranges", _array(x) + shift, low, series, second=_array(high), size=weight)
 
     def bars(
-        self, x: Numbers, y: Numbers, series: Series = 0, label: str = "",
-        width: float = 0.8, shift: float = 0.0, base: Numbers | float = 0.0, hollow: bool = False,
-    ) -> None:  # fmt: skip
+        self,
+        x: Numbers,
+        y: Numbers,
+        series: Series = 0,
+        label: str = "",
+        width: float = 0.8,
+        shift: float = 0.0,
+        base: Numbers | float = 0.0,
+        hollow: bool = False,
+    ) -> None:
         bottom = np.broadcast_to(_array(base), len(x))
-        self._add("bars", _array(x) + shift, y, series, label, second=bottom, size=width, hollow=hollow)
+        self._add(
+            "bars", _array(x) + shift, y, series, label, second=bottom, size=width, hollow=hollow
+        )
 
     def histogram(
-        self, edges: Numbers, heights: Numbers, series: Series = 0, label: str = "",
-        outline: bool = False, scale: float = 1.0,
-    ) -> None:  # fmt: skip
+        self,
+        edges: Numbers,
+        heights: Numbers,
+        series: Series = 0,
+        label: str = "",
+        outline: bool = False,
+        scale: float = 1.0,
+    ) -> None:
         x, y = np.repeat(_array(edges), 2), np.r_[0, np.repeat(_array(heights) * scale, 2), 0]
         if outline:
             self._add("line", x, y, series, label)
         else:
-            self._add("bars", (x[1:-1:2] + x[2::2]) / 2, y[1:-1:2], series, label,
-                      second=np.zeros(len(heights)), size=float(x[2] - x[1]))  # fmt: skip
+            self._add(
+                "bars",
+                (x[1:-1:2] + x[2::2]) / 2,
+                y[1:-1:2],
+                series,
+                label,
+                second=np.zeros(len(heights)),
+                size=float(x[2] - x[1]),
+            )
 
     def cloud(
-        self, x: Numbers, y: Numbers, series: Series = "muted", label: str = "",
-        area: Numbers | None = None, jitter: float = 0.0,
-    ) -> None:  # fmt: skip
+        self,
+        x: Numbers,
+        y: Numbers,
+        series: Series = "muted",
+        label: str = "",
+        area: Numbers | None = None,
+        jitter: float = 0.0,
+    ) -> None:
         """Many points, drawn as one image. With `area`, they are bubbles."""
         across = _array(x) + jitter * np.random.default_rng(0).uniform(-1, 1, len(x))
         size: Array | float = 0.0
@@ -131,9 +172,19 @@ class Chart:
         self._add("strip", non_events, 0, "muted")
         self._add("strip", events, 1, "muted")
 
-    def heat(self, x: Numbers, y: Numbers, values: Sequence[Numbers], limits: Limits, style: str, label: str) -> None:
+    def heat(
+        self,
+        x: Numbers,
+        y: Numbers,
+        values: Sequence[Numbers],
+        limits: Limits,
+        style: str,
+        label: str,
+    ) -> None:
         grid = np.array(values, dtype=float)
-        scale = Layer("heat", _array(limits), _array(0), label=plain_text(label), hollow=style == "percent")
+        scale = Layer(
+            "heat", _array(limits), _array(0), label=plain_text(label), hollow=style == "percent"
+        )
         self.layers.append(replace(scale, x=_array(x), y=_array(y), second=grid, size=scale.x))
 
     def rule(self, x: float | None = None, y: float | None = None) -> None:
@@ -153,14 +204,29 @@ class Figure:
     charts: list[Chart] = field(default_factory=list)
 
     def chart(
-        self, x: str = "", y: str = "", title: str = "", x_limits: Limits = (None, None),
-        y_limits: Limits = (None, None), x_style: Any = "number", y_style: Any = "number",
-        x_names: Sequence[str] | None = None, y_names: Sequence[str] | None = None,
-        height: float | None = None, flipped: bool = False,
-    ) -> Chart:  # fmt: skip
+        self,
+        x: str = "",
+        y: str = "",
+        title: str = "",
+        x_limits: Limits = (None, None),
+        y_limits: Limits = (None, None),
+        x_style: Any = "number",
+        y_style: Any = "number",
+        x_names: Sequence[str] | None = None,
+        y_names: Sequence[str] | None = None,
+        height: float | None = None,
+        flipped: bool = False,
+    ) -> Chart:
         across = Axis(plain_text(x), x_limits, x_names and list(map(plain_text, x_names)), x_style)  # type: ignore[arg-type]
         up = Axis(plain_text(y), y_limits, y_names and list(map(plain_text, y_names)), y_style)  # type: ignore[arg-type]
-        chart = Chart(across, up, plain_text(title), self.columns, height or HEIGHTS[self.columns], flipped=flipped)
+        chart = Chart(
+            across,
+            up,
+            plain_text(title),
+            self.columns,
+            height or HEIGHTS[self.columns],
+            flipped=flipped,
+        )
         self.charts.append(chart)
         return chart
 
@@ -176,9 +242,18 @@ class Figure:
         pictures = [
             part
             for chart, legend, key in zip(self.charts, legends, keys, strict=True)
-            for part in _fit_names(replace(chart, legend=[] if shared and key == common else legend, longest_title=longest))
+            for part in _fit_names(
+                replace(
+                    chart, legend=[] if shared and key == common else legend, longest_title=longest
+                )
+            )
         ]
-        pictures.sort(key=lambda chart: (chart.columns != self.columns, chart.height > HEIGHTS[self.columns] + 20 and self.columns > 1))
+        pictures.sort(
+            key=lambda chart: (
+                chart.columns != self.columns,
+                chart.height > HEIGHTS[self.columns] + 20 and self.columns > 1,
+            )
+        )
         return pictures + ([Chart(Axis(), Axis(), "", 1, 0, legend=shared)] if shared else [])
 
 
@@ -195,7 +270,9 @@ def _fit_names(chart: Chart) -> list[Chart]:
     widest = max(map(fonts.width, names)) * FONT_SIZE
     if not chart.flipped and (widest + 4) * len(names) <= chart.width - 40:
         return [chart]
-    columns = min(chart.columns, 2) if widest > 0.5 * chart.width or len(names) > 12 else chart.columns
+    columns = (
+        min(chart.columns, 2) if widest > 0.5 * chart.width or len(names) > 12 else chart.columns
+    )
     count = -(-len(names) // NAMES_PER_CHART)
     parts = []
     for rows in np.array_split(np.arange(len(names)), count):
@@ -203,5 +280,7 @@ def _fit_names(chart: Chart) -> list[Chart]:
         height = line * len(rows) + 30 + 14 * bool(chart.title)
         window = replace(chart.x, limits=(rows[0] - 0.5, rows[-1] + 0.5))
         least = 0 if chart.columns == 1 else chart.height
-        parts.append(replace(chart, x=window, flipped=True, columns=columns, height=max(height, least)))
+        parts.append(
+            replace(chart, x=window, flipped=True, columns=columns, height=max(height, least))
+        )
     return parts

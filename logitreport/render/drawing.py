@@ -12,15 +12,34 @@ from logitreport.render.scales import Scale, shorten, text_width, wrap
 # Okabe and Ito's hues, darkened or lightened so that neighbours differ in grey too.
 PALETTE = ("#0f4c81", "#e08e0b", "#008a67", "#cc79a7", "#56b4e9", "#a63c06", "#4d4d4d")
 MUTED, GRID, FAINT = "#7b8794", "#e4e7eb", "#52606d"
-DASHES = ((), (4.5, 1.8), (1.3, 1.7), (5, 1.5, 1.2, 1.5), (8, 2), (2.5, 2.5), (5, 1.4, 1.2, 1.4, 1.2, 1.4))
-MARKER_CORNERS = ((10, 0, 1.0), (4, 45, 1.2), (3, 90, 1.35), (4, 0, 1.25), (3, 270, 1.35), (5, 90, 1.1))
+DASHES = (
+    (),
+    (4.5, 1.8),
+    (1.3, 1.7),
+    (5, 1.5, 1.2, 1.5),
+    (8, 2),
+    (2.5, 2.5),
+    (5, 1.4, 1.2, 1.4, 1.2, 1.4),
+)
+MARKER_CORNERS = (
+    (10, 0, 1.0),
+    (4, 45, 1.2),
+    (3, 90, 1.35),
+    (4, 0, 1.25),
+    (3, 270, 1.35),
+    (5, 90, 1.1),
+)
 LINE = 10.0
 STRIP = 9.0
 Box = tuple[float, float, float, float]
 
 
 def _color(series: Series) -> str:
-    return PALETTE[series % len(PALETTE)] if isinstance(series, int) else {"muted": MUTED, "ink": INK}[series]
+    return (
+        PALETTE[series % len(PALETTE)]
+        if isinstance(series, int)
+        else {"muted": MUTED, "ink": INK}[series]
+    )
 
 
 def _rectangle(left: float, bottom: float, right: float, top: float) -> Array:
@@ -91,7 +110,11 @@ def _draw_legend(canvas: Canvas, chart: Chart) -> None:
                 sample = np.array([(x, middle), (x + 17, middle)])
                 canvas.path([sample], color, 1.3, DASHES[layer.dash % len(DASHES)])
             elif layer.kind in ("points", "cloud"):
-                dot = layer if layer.kind == "points" else Layer("points", layer.x, layer.y, layer.series)
+                dot = (
+                    layer
+                    if layer.kind == "points"
+                    else Layer("points", layer.x, layer.y, layer.series)
+                )
                 _markers(canvas, np.array([(x + 12, middle)]), dot)
             elif layer.kind == "heat":
                 _heat_key(canvas, layer, x + width - 160, y)
@@ -108,10 +131,17 @@ class _Plot:
     def __init__(self, canvas: Canvas, chart: Chart) -> None:
         self.canvas, self.chart, self.notes = canvas, chart, list[Box]()
         drawn = [layer for layer in chart.layers if layer.kind != "note"]
-        xs = [layer.x + side * np.asarray(layer.size) / 2 if layer.kind == "bars" else layer.x for layer in drawn for side in (-1, 1)]
+        xs = [
+            layer.x + side * np.asarray(layer.size) / 2 if layer.kind == "bars" else layer.x
+            for layer in drawn
+            for side in (-1, 1)
+        ]
         ys = [layer.y for layer in drawn if layer.kind != "strip"]
         ys += [layer.second for layer in drawn if layer.second is not None and layer.kind != "heat"]
-        self.x, self.y = (Scale.of(axis, np.concatenate([[], *values])) for axis, values in ((chart.x, xs), (chart.y, ys)))
+        self.x, self.y = (
+            Scale.of(axis, np.concatenate([[], *values]))
+            for axis, values in ((chart.x, xs), (chart.y, ys))
+        )
         self.margin = STRIP * any(layer.kind == "strip" for layer in drawn)
         self._frame()
 
@@ -119,13 +149,17 @@ class _Plot:
         canvas, chart = self.canvas, self.chart
         across, side = (self.y, self.x) if chart.flipped else (self.x, self.y)
         floor, right = _legend_height(chart) + 4, chart.width - 10
-        title = wrap(chart.title or side.axis.label * chart.flipped, chart.width - 8, FONT_SIZE + 0.7)
+        title = wrap(
+            chart.title or side.axis.label * chart.flipped, chart.width - 8, FONT_SIZE + 0.7
+        )
         lines = max(len(title), len(wrap(chart.longest_title, chart.width - 8, FONT_SIZE + 0.7)))
         below = wrap(across.axis.label, chart.width - 34)
         bottom = floor + LINE * len(below) + 12 + self.margin
         top = chart.height + floor - 10 - LINE * lines - self.margin - 2 * bool(lines)
         beside = [] if chart.flipped else wrap(side.axis.label, top - bottom + 22)
-        side_ticks = [(v, shorten(t, 0.55 * chart.width)) for v, t in side.ticks(top - bottom, False)]
+        side_ticks = [
+            (v, shorten(t, 0.55 * chart.width)) for v, t in side.ticks(top - bottom, False)
+        ]
         widest = max((text_width(text) for _, text in side_ticks), default=0)
         left = LINE * len(beside) + max(widest, 15) + 7
         across.start, across.end = left, right
@@ -133,7 +167,13 @@ class _Plot:
 
         for line, text in enumerate(title):
             x = min(left, max(chart.width - 6 - 1.03 * text_width(text, FONT_SIZE + 0.7), 1))
-            canvas.text(x, chart.height + floor - 14 - LINE * (line + lines - len(title)), text, size=FONT_SIZE + 0.7, bold=True)
+            canvas.text(
+                x,
+                chart.height + floor - 14 - LINE * (line + lines - len(title)),
+                text,
+                size=FONT_SIZE + 0.7,
+                bold=True,
+            )
         for line, text in enumerate(below):
             x = min((left + right) / 2, chart.width - text_width(text) / 2 - 2)
             canvas.text(x, bottom - self.margin - 21 - LINE * line, text, 0.5)
@@ -148,7 +188,9 @@ class _Plot:
         for value, text in side_ticks:
             y = float(side.place(np.array(value)))
             canvas.text(left - 4, y - 2.6, text, 1, FAINT if side.axis.names is None else INK)
-            grid += [np.array([(left, y), (right, y)])] * (side.axis.names is None or len(side_ticks) > 8)
+            grid += [np.array([(left, y), (right, y)])] * (
+                side.axis.names is None or len(side_ticks) > 8
+            )
         canvas.path(grid, GRID, 0.5)
         canvas.path([np.array([(left, top), (left, bottom), (right, bottom)])], MUTED, 0.5)
         self.low, self.high = np.array([left, bottom]), np.array([right, top])
@@ -165,16 +207,27 @@ class _Plot:
         assert layer.second is not None
         shown = (layer.x >= self.x.low) & (layer.x <= self.x.high) | (self.x.axis.style == "log")
         shown &= ~np.isnan(layer.y + layer.second)
-        first, second = self.place(layer.x - shift, layer.y), self.place(layer.x + shift, layer.second)
+        first, second = (
+            self.place(layer.x - shift, layer.y),
+            self.place(layer.x + shift, layer.second),
+        )
         return first[shown].clip(self.low, self.high), second[shown].clip(self.low, self.high)
 
     def line(self, layer: Layer) -> None:
         points = self.place(layer.x, layer.y)
         inside = self.inside(points)
-        for near, far in (*pairwise(range(len(points))), *pairwise(range(len(points))[::-1])) if not inside.all() else ():
-            if inside[near] and not inside[far] and np.isfinite(points[far]).all():  # stop at the frame
+        for near, far in (
+            (*pairwise(range(len(points))), *pairwise(range(len(points))[::-1]))
+            if not inside.all()
+            else ()
+        ):
+            if (
+                inside[near] and not inside[far] and np.isfinite(points[far]).all()
+            ):  # stop at the frame
                 step = points[far] - points[near]
-                reach = (points[far].clip(self.low, self.high) - points[near])[step != 0] / step[step != 0]
+                reach = (points[far].clip(self.low, self.high) - points[near])[step != 0] / step[
+                    step != 0
+                ]
                 points[far] = points[near] + step * reach.min()
         weight = 0.8 if layer.series in ("muted", "ink") else 1.3
         dashes = DASHES[layer.dash % len(DASHES)]
@@ -226,11 +279,21 @@ class _Plot:
             self.canvas.path([ends], FAINT, 0.6, DASHES[5])
 
     def note(self, layer: Layer) -> None:
-        (x, y), text = self.place(layer.x, layer.y)[0], shorten(layer.label, self.chart.width / 3, 7)
+        (x, y), text = (
+            self.place(layer.x, layer.y)[0],
+            shorten(layer.label, self.chart.width / 3, 7),
+        )
         width = text_width(text, 7)
-        for left, bottom in ((x + 4, y + 2), (x - 4 - width, y + 2), (x + 4, y - 8), (x - 4 - width, y - 8)):
+        for left, bottom in (
+            (x + 4, y + 2),
+            (x - 4 - width, y + 2),
+            (x + 4, y - 8),
+            (x - 4 - width, y - 8),
+        ):
             box = (left, bottom - 1, left + width + 1, bottom + 6.5)
-            clear = all(box[0] > b[2] or box[2] < b[0] or box[1] > b[3] or box[3] < b[1] for b in self.notes)
+            clear = all(
+                box[0] > b[2] or box[2] < b[0] or box[1] > b[3] or box[3] < b[1] for b in self.notes
+            )
             if clear and left > self.low[0] and box[2] < self.chart.width and bottom > self.low[1]:
                 self.notes.append(box)
                 self.canvas.text(left, bottom, text, size=7)

@@ -21,7 +21,9 @@ def write_excel(page: Page, created: datetime) -> bytes:
     with xlsxwriter.Workbook(written, {"in_memory": True}) as book:
         book.set_properties({"created": created.replace(tzinfo=None)})
         title = book.add_format({"bold": True, "font_size": 12})
-        heading = book.add_format({"bold": True, "bottom": 1, "text_wrap": True, "valign": "bottom"})
+        heading = book.add_format(
+            {"bold": True, "bottom": 1, "text_wrap": True, "valign": "bottom"}
+        )
         formats: dict[str, object] = {}
         contents = book.add_worksheet(page.say("Contents"))
         contents.set_column(0, 0, 110)

@@ -26,7 +26,12 @@ class Illustrated:
     def __init__(self, page: Page) -> None:
         self.page = page
         self._pictures = [
-            (f"chart c{chart.columns}" if chart.height else "chart legend", escape(alt), picture_size(chart), draw_svg(chart))
+            (
+                f"chart c{chart.columns}" if chart.height else "chart legend",
+                escape(alt),
+                picture_size(chart),
+                draw_svg(chart),
+            )
             for chart, alt in page.document.pictures
         ]
 
@@ -54,6 +59,8 @@ class Illustrated:
     def html(self, for_print: bool = False) -> str:
         """In print, pictures are images, which spares their elements the page's style rules."""
         picture = self._image if for_print else self._svg
-        html = self.page.html.replace("<details>", "<details open>") if for_print else self.page.html
+        html = (
+            self.page.html.replace("<details>", "<details open>") if for_print else self.page.html
+        )
         html = PICTURE.sub(lambda mark: picture(int(mark[1])), html).replace(FONTS, self._fonts[0])
         return html if for_print else ENCODED.sub(_unsearchable, html)

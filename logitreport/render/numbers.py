@@ -16,7 +16,12 @@ class Number(str):
     follows: bool  # it qualifies the figure to its left, and is set close to it
 
     def __new__(
-        cls, text: str, *values: float | None, anchor: int | None = None, parts: bool = False, follows: bool = False
+        cls,
+        text: str,
+        *values: float | None,
+        anchor: int | None = None,
+        parts: bool = False,
+        follows: bool = False,
     ) -> Self:
         number = super().__new__(cls, text.replace("-", "−"))
         number.values, number.parts, number.follows = values, parts, follows
@@ -99,7 +104,9 @@ def ratio(value: float | None, *beside: float | None) -> Number:
         return significant(value, 3 if value > 1 else 2)
     distance = max(abs(other - 1) for other in (value, *beside) if other is not None)
     places = 2 if distance >= 0.095 or not distance else 1 - math.floor(math.log10(distance))
-    if round(value, places) == 1 != value and value in beside:  # a bound shows which side of one it is on
+    if (
+        round(value, places) == 1 != value and value in beside
+    ):  # a bound shows which side of one it is on
         places += 1
     return fixed(value, min(places, 8))
 
@@ -109,7 +116,9 @@ FORMATS: dict[str, Callable[..., Number]] = {
 }  # fmt: skip
 
 
-def interval(low: float | None, high: float | None, style: str = "fixed", *options: float) -> Number:
+def interval(
+    low: float | None, high: float | None, style: str = "fixed", *options: float
+) -> Number:
     if low is None and high is None:
         return Number(NOTHING, None, None, follows=True)
     first, second = (FORMATS[style](bound, *options) for bound in (low, high))
@@ -123,7 +132,9 @@ def decimals(spreads: Iterable[float | None]) -> int:
 
 
 def out_of(part: float, total: float) -> Number:
-    return Number(f"{whole(part)} / {whole(total)}", part, total, anchor=len(whole(part)), parts=True)
+    return Number(
+        f"{whole(part)} / {whole(total)}", part, total, anchor=len(whole(part)), parts=True
+    )
 
 
 def marked(number: Number, mark: str) -> Number:

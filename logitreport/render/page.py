@@ -31,7 +31,9 @@ class Document:
 
     def heading(self, level: int, text: str) -> tuple[str, str]:
         """Its anchor and its number."""
-        self.counters = [self.counters[0] + 1, 0] if level == 1 else [self.counters[0], self.counters[1] + 1]
+        self.counters = (
+            [self.counters[0] + 1, 0] if level == 1 else [self.counters[0], self.counters[1] + 1]
+        )
         number = ".".join(map(str, self.counters[:level]))
         anchor = "s" + number.replace(".", "-")
         self.headings.append((level, anchor, number, text))
@@ -50,7 +52,11 @@ class Document:
         lines: list[list[Markup]] = []
         used = 1.0
         for chart in figure.finish():
-            named = [chart.title, chart.y.label, chart.x.label] if chart.height else [layer.label for layer in chart.legend]
+            named = (
+                [chart.title, chart.y.label, chart.x.label]
+                if chart.height
+                else [layer.label for layer in chart.legend]
+            )
             self.pictures.append((chart, f"{plain_text(alt)} ({'; '.join(filter(None, named))})"))
             if used + 1 / chart.columns > 1.001 and (chart.height or not lines):
                 lines.append([])
@@ -102,7 +108,11 @@ def lay_out(request: Request) -> Page:
         "embedded_fonts": Markup(FONTS),
     }
     try:
-        html = environment_for(request.language, request.theme).get_template(request.layout).render(context)
+        html = (
+            environment_for(request.language, request.theme)
+            .get_template(request.layout)
+            .render(context)
+        )
     except Exception as error:
         if request.theme and (blamed := _theme_error(error, request.theme)):
             raise blamed from None

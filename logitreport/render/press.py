@@ -33,8 +33,12 @@ class Press:
         if "pdf" in formats:
             self._do("pdf", "check_pango")
 
-    def render(self, request: "Request", formats: Collection[str]) -> tuple[dict[str, bytes], list[str]]:
-        rendered: tuple[dict[str, bytes], list[str]] = self._do("files", "render_files", request, formats)
+    def render(
+        self, request: "Request", formats: Collection[str]
+    ) -> tuple[dict[str, bytes], list[str]]:
+        rendered: tuple[dict[str, bytes], list[str]] = self._do(
+            "files", "render_files", request, formats
+        )
         return rendered
 
 
@@ -62,7 +66,9 @@ class BackgroundPress(Press):
     def __init__(self, formats: Collection[str]) -> None:
         """`formats` is what the command line asked for; none means that a PDF is likely."""
         self._connection, other_end = multiprocessing.Pipe()
-        multiprocessing.Process(target=_serve, args=(other_end, self._connection), daemon=True).start()
+        multiprocessing.Process(
+            target=_serve, args=(other_end, self._connection), daemon=True
+        ).start()
         other_end.close()
         if formats and "pdf" not in formats:
             self.prepare("en")
@@ -77,7 +83,9 @@ class BackgroundPress(Press):
             self._connection.send((True, call))
             succeeded, outcome = self._connection.recv()
         except (EOFError, OSError):
-            raise MachineError("The rendering process ended early; it may have run out of memory.") from None
+            raise MachineError(
+                "The rendering process ended early; it may have run out of memory."
+            ) from None
         if not succeeded:
             raise outcome
         return outcome

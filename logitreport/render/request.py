@@ -1,12 +1,11 @@
 """What to render, in a form that can be sent to another process."""
 
 from dataclasses import dataclass
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
-import logitreport.templates
-
-TEMPLATES = Path(logitreport.templates.__file__).parent
+TEMPLATES = Path(str(resources.files("logitreport.templates")))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,13 @@ from logitreport.render import fonts
 from logitreport.render.charts import FONT_SIZE, Array, Axis
 from logitreport.render.numbers import exact, fixed, ratio
 
-LOG_TICKS = ((1, 1.1, 1.2, 1.3, 1.5, 2, 3, 5, 7, 8, 9), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
+LOG_TICKS = (
+    (1, 1.1, 1.2, 1.3, 1.5, 2, 3, 5, 7, 8, 9),
+    (1, 1.5, 2, 3, 5, 7),
+    (1, 2, 5),
+    (1, 3),
+    (1,),
+)
 
 
 def text_width(text: str, size: float = FONT_SIZE) -> float:
@@ -31,7 +37,10 @@ def wrap(text: str, room: float, size: float = FONT_SIZE) -> list[str]:
     words = text.split(" ")
     if text_width(text, size) <= room or len(words) == 1:
         return [shorten(text, room, size)] if text else []
-    cut = max((k for k in range(1, len(words)) if text_width(" ".join(words[:k]), size) <= room), default=1)
+    cut = max(
+        (k for k in range(1, len(words)) if text_width(" ".join(words[:k]), size) <= room),
+        default=1,
+    )
     return [shorten(" ".join(part), room, size) for part in (words[:cut], words[cut:])]
 
 
@@ -49,7 +58,9 @@ class Scale:
     def of(cls, axis: Axis, values: Array) -> "Scale":
         low, high = axis.limits
         if axis.names is not None:
-            return cls(axis, -0.5 if low is None else low, len(axis.names) - 0.5 if high is None else high)
+            return cls(
+                axis, -0.5 if low is None else low, len(axis.names) - 0.5 if high is None else high
+            )
         scale = cls(axis, 0.0, 1.0)
         seen = scale.linear(values)
         seen = seen[np.isfinite(seen)]
@@ -86,9 +97,11 @@ class Scale:
         if self.axis.names is not None and self.axis.style == "periods":
             names = [shorten(name, room / 2) for name in self.axis.names]
             stride = math.ceil((max(map(text_width, names)) + 5) * len(names) / room)
-            return list(enumerate(names))[::-stride]
+            return [(float(k), name) for k, name in enumerate(names)][::-stride]
         if self.axis.names is not None:
-            return [(k, name) for k, name in enumerate(self.axis.names) if self.low <= k <= self.high]
+            return [
+                (k, name) for k, name in enumerate(self.axis.names) if self.low <= k <= self.high
+            ]
         ticks: list[tuple[float, str]] = []
         for most in range(int(np.clip(room / (30 if across else 20), 3, 9)), 0, -1):
             if self.axis.style == "log":
@@ -108,7 +121,7 @@ class Scale:
         for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
             if max(map(abs, values)) >= 10 * size and all(v % (size / 10) == 0 for v in values):
                 return exact(value / size, 8) + suffix * bool(value)
-        years = 1500 < values[0] and values[-1] < 2200 and values[-1] - values[0] < 300
+        years = values[0] > 1500 and values[-1] < 2200 and values[-1] - values[0] < 300
         places = max(len(exact(v, 10).partition(".")[2]) for v in values)
         label = exact(value, 10) if places > 6 or not value else fixed(value, places)
         return label.replace(",", "" if years else ",")
@@ -117,7 +130,13 @@ class Scale:
 def _round_ticks(low: float, high: float, most: int, whole: bool = False) -> list[float]:
     from matplotlib.ticker import MaxNLocator
 
-    locator = MaxNLocator(most, steps=[1, 2, 2.5, 5, 10] if not whole else [1, 2, 5, 10], integer=whole)
+    locator = MaxNLocator(
+        most, steps=[1, 2, 2.5, 5, 10] if not whole else [1, 2, 5, 10], integer=whole
+    )
     slack = 1e-9 * (high - low)
     found = np.asarray(locator.tick_values(low, high)).tolist()
-    return [0.0 if abs(v) < slack else float(f"{v:.12g}") for v in found if low - slack <= v <= high + slack]
+    return [
+        0.0 if abs(v) < slack else float(f"{v:.12g}")
+        for v in found
+        if low - slack <= v <= high + slack
+    ]

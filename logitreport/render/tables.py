@@ -44,7 +44,9 @@ class _Alignment:
         return cls(kind, max(widths), max(widths) - statistics.median(widths))
 
     def _overhang(self, number: Number) -> float:
-        return fonts.width(number[: number.anchor] if self.kind == FOLLOWING else number[number.anchor :])
+        return fonts.width(
+            number[: number.anchor] if self.kind == FOLLOWING else number[number.anchor :]
+        )
 
     def heading(self, name: str) -> Cell:
         return Cell(name, self.kind, self.usual_padding) if self.kind else self.cell(name)
@@ -105,7 +107,9 @@ class Table:
 
     def layout(self) -> tuple[list[Cell], list[tuple[str, list[Cell]]]]:
         """The header's cells, and each row's style and cells."""
-        columns = [_Alignment.of(self._column(k) if k else [], self.flush) for k in range(len(self.header))]
+        columns = [
+            _Alignment.of(self._column(k) if k else [], self.flush) for k in range(len(self.header))
+        ]
         body = []
         for row in self.rows:
             filled = [*row.contents, *[""] * (len(columns) - len(row.contents))]
@@ -115,7 +119,9 @@ class Table:
             pairs = zip(columns[reach:], filled[reach:], strict=True)
             first = replace(columns[0].cell(filled[0]), span=reach)
             body.append((row.style, [first, *(column.cell(content) for column, content in pairs)]))
-        return [column.heading(name) for column, name in zip(columns, self.header, strict=True)], body
+        return [
+            column.heading(name) for column, name in zip(columns, self.header, strict=True)
+        ], body
 
     def percent_width(self) -> int:
         """A table of few columns stays narrow, so that the eye can follow its rows."""
@@ -128,7 +134,9 @@ class Table:
 
     def sheet(self, title: str, lower: str, upper: str) -> "Sheet":
         """Column names and values, with each interval in two columns and groups in their own."""
-        above = [title for title, span in self.spans for _ in range(span)] or [""] * len(self.header)
+        above = [title for title, span in self.spans for _ in range(span)] or [""] * len(
+            self.header
+        )
         names: list[str] = []
         widths = []
         for index, (title, name) in enumerate(zip(above, self.header, strict=True)):
@@ -145,7 +153,11 @@ class Table:
         for row in self.rows:
             cells: list[str | float | None] = []
             for content, count in zip([*row.contents, *[""] * len(widths)], widths, strict=False):
-                own = content.values if isinstance(content, Number) else (plain_text(content) or None,)
+                own = (
+                    content.values
+                    if isinstance(content, Number)
+                    else (plain_text(content) or None,)
+                )
                 cells += [*own, None][:count]
             if grouped:
                 group = group if "indent" in row.style else cells[0]
@@ -161,7 +173,11 @@ def cells_html(cells: list[Cell], tag: str) -> Markup:
         kind = f' class="{cell.kind}"' if cell.kind else ""
         span = f' colspan="{cell.span}"' if cell.span > 1 else ""
         side = "left" if cell.kind == FOLLOWING else "right"
-        padding = f' style="padding-{side}:{cell.padding + CELL_PADDING:.2f}em"' if cell.padding > 0.05 else ""
+        padding = (
+            f' style="padding-{side}:{cell.padding + CELL_PADDING:.2f}em"'
+            if cell.padding > 0.05
+            else ""
+        )
         parts.append(f"<{name}{kind}{span}{padding}>{escape(cell.content)}</{name}>")
     return Markup("".join(parts))
 

@@ -10,8 +10,8 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from logitreport.errors import InputError
 from logitreport.render import numbers
-from logitreport.render.request import TEMPLATES
 from logitreport.render.charts import grid_columns
+from logitreport.render.request import TEMPLATES
 from logitreport.render.tables import cells_html
 from logitreport.render.words import catalogue
 

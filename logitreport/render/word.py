@@ -16,8 +16,16 @@ from logitreport.render.drawing import draw_png, picture_size
 from logitreport.render.page import PICTURE, Page
 from logitreport.render.word_parts import add_contents, add_table, blank_document
 
-STYLES = {"h1": "Title", "h2": "Heading 1", "h3": "Heading 2", "h4": "Heading 3",
-          "li": "List Bullet", "figcaption": "Caption", "pre": "Code", "p": "Normal"}  # fmt: skip
+STYLES = {
+    "h1": "Title",
+    "h2": "Heading 1",
+    "h3": "Heading 2",
+    "h4": "Heading 3",
+    "li": "List Bullet",
+    "figcaption": "Caption",
+    "pre": "Code",
+    "p": "Normal",
+}
 CLASS_STYLES = {"note": "Note", "subtitle": "Note", "caption": "Caption"}
 
 
@@ -31,7 +39,9 @@ class _Writer:
         paragraph._p.style = self.styles[style]  # setting it by name searches every style
         return paragraph
 
-    def inline(self, paragraph: Any, node: PageElement, marks: frozenset[str] = frozenset()) -> None:
+    def inline(
+        self, paragraph: Any, node: PageElement, marks: frozenset[str] = frozenset()
+    ) -> None:
         if isinstance(node, Tag):
             for child in node.children:
                 self.inline(paragraph, child, marks | {node.name})
@@ -45,11 +55,16 @@ class _Writer:
 
     def pictures(self, line: Tag) -> None:
         paragraph = self.paragraph("Picture")
+        paragraph.paragraph_format.keep_with_next = line.find_next_sibling("div") is None
+        if "lone" in line.get_attribute_list("class"):
+            paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
         for mark in line.find_all("img"):
             chart, alt = self.page.document.pictures[int(str(mark["data-chart"]))]
             width = Pt(picture_size(chart)[0] * 478 / PAGE_WIDTH)
             shape = paragraph.add_run().add_picture(io.BytesIO(draw_png(chart)), width=width)
             shape._inline.docPr.set("descr", alt)
+            for side in "TBLR":  # LibreOffice would otherwise pad it, and wrap the line
+                shape._inline.set(f"dist{side}", "0")
 
     def logo(self, image: Tag) -> None:
         kind, _, data = str(image.get("src")).partition(";base64,")

@@ -107,7 +107,9 @@ def _column_widths(rows: list[list[Tag]]) -> list[int]:
             text = _text(cell)
             if _span(cell) == 1 and text:
                 whole = fonts.width(text) + _padding(cell) + 2
-                unbroken = cell.name == "td" and bool({"n", "f"} & set(cell.get_attribute_list("class")))
+                unbroken = cell.name == "td" and bool(
+                    {"n", "f"} & set(cell.get_attribute_list("class"))
+                )
                 word = whole if unbroken else min(max(map(fonts.width, text.split())) + 2, 14)
                 least[column], most[column] = max(least[column], word), max(most[column], whole)
             column += _span(cell)
@@ -128,18 +130,29 @@ def _padding(cell: Tag) -> float:
 
 def _cell_xml(cell: Tag, width: int, row_classes: list[str], keep: bool, first: bool) -> str:
     head = cell.find_parent("thead") is not None
-    align = "center" if head and _span(cell) > 1 else "right" if "n" in cell.get_attribute_list("class") else "left"
+    align = (
+        "center"
+        if head and _span(cell) > 1
+        else "right"
+        if "n" in cell.get_attribute_list("class")
+        else "left"
+    )
     padding = round(_padding(cell) * TABLE_SIZE * 20)
-    left, right = (0, padding) if align == "right" else (padding + 170 * (first and "indent" in row_classes), 0)
+    left, right = (
+        (0, padding)
+        if align == "right"
+        else (padding + 170 * (first and "indent" in row_classes), 0)
+    )
     rule = f'<w:tcBorders><w:bottom w:val="single" w:sz="4" w:color="{FAINT}"/></w:tcBorders>'
     bold = "<w:rPr><w:b/></w:rPr>" * (head or "strong" in row_classes or "fail" in row_classes)
     return (
         f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/><w:gridSpan w:val="{_span(cell)}"/>'
-        f'{rule * (head and (bool(_text(cell)) or "over" not in row_classes))}'
+        f"{rule * (head and (bool(_text(cell)) or 'over' not in row_classes))}"
         f'<w:vAlign w:val="{"bottom" if head else "top"}"/></w:tcPr>'
         f'<w:p><w:pPr><w:pStyle w:val="Cell"/>{"<w:keepNext/>" * keep}'
         f'<w:ind w:left="{left}" w:right="{right}"/>'
-        f'<w:jc w:val="{align}"/></w:pPr><w:r>{bold}<w:t>{escape(_text(cell))}</w:t></w:r></w:p></w:tc>'
+        f'<w:jc w:val="{align}"/></w:pPr>'
+        f"<w:r>{bold}<w:t>{escape(_text(cell))}</w:t></w:r></w:p></w:tc>"
     )
 
 
@@ -158,8 +171,12 @@ def add_table(document: Any, table: Tag) -> None:
             width = sum(widths[column : column + _span(cell)])
             cells.append(_cell_xml(cell, width, classes, keep, column == 0))
             column += _span(cell)
-        body.append(f'<w:tr><w:trPr><w:cantSplit/>{"<w:tblHeader/>" * head}</w:trPr>{"".join(cells)}</w:tr>')
-    rules = "".join(f'<w:{side} w:val="single" w:sz="8" w:color="{INK}"/>' for side in ("top", "bottom"))
+        body.append(
+            f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * head}</w:trPr>{''.join(cells)}</w:tr>"
+        )
+    rules = "".join(
+        f'<w:{side} w:val="single" w:sz="8" w:color="{INK}"/>' for side in ("top", "bottom")
+    )
     grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
     margins = "".join(f'<w:{side} w:w="50" w:type="dxa"/>' for side in ("left", "right"))
     document.element.body.sectPr.addprevious(
@@ -167,6 +184,6 @@ def add_table(document: Any, table: Tag) -> None:
             f'<w:tbl {W}><w:tblPr><w:tblW w:w="{TABLE_WIDTH}" w:type="dxa"/>'
             f'<w:tblBorders>{rules}</w:tblBorders><w:tblLayout w:type="fixed"/>'
             f"<w:tblCellMar>{margins}</w:tblCellMar></w:tblPr>"
-            f'<w:tblGrid>{grid}</w:tblGrid>{"".join(body)}</w:tbl>'
+            f"<w:tblGrid>{grid}</w:tblGrid>{''.join(body)}</w:tbl>"
         )
     )

@@ -1,9 +1,10 @@
 """Users' text on its way into a page, and the translations of our own."""
 
 from functools import cache
-from importlib import resources
 
 from markupsafe import Markup
+
+from logitreport.render.request import TEMPLATES
 
 # XML can't hold these, and a reader can't see them.
 UNPRINTABLE = dict.fromkeys([*range(9), 11, 12, *range(14, 32), 127, 0xFFFE, 0xFFFF], "\ufffd")
@@ -21,7 +22,7 @@ def catalogue(language: str) -> dict[str, str]:
         return {}
     from babel.messages.pofile import read_po
 
-    file = resources.files("logitreport.templates") / "translations" / f"{language}.po"
+    file = TEMPLATES / "translations" / f"{language}.po"
     with file.open("rb") as source:
         messages = read_po(source)
     return {

@@ -12,7 +12,11 @@ from logitreport.stats.metrics import Metric
 from logitreport.stats.uncertainty import critical_value
 
 # How far from its held-out value a metric must move to matter, and in which direction.
-MATERIAL = {"auc": (-0.05, math.inf), "calibration_intercept": (-0.3, 0.3), "calibration_slope": (-0.25, 0.35)}
+MATERIAL = {
+    "auc": (-0.05, math.inf),
+    "calibration_intercept": (-0.3, 0.3),
+    "calibration_slope": (-0.25, 0.35),
+}
 MANY_UNSCORED = 0.05
 
 Periods = dict[str, PeriodResult]
@@ -22,7 +26,9 @@ def _drifts(period: PeriodResult) -> dict[str | None, Drift]:
     return {None: period.score, **period.predictors}  # type: ignore[dict-item]
 
 
-def _really_moved(now: Metric, before: HeldOut, level: float, periods: int, margin: bool = True) -> bool:
+def _really_moved(
+    now: Metric, before: HeldOut, level: float, periods: int, margin: bool = True
+) -> bool:
     """Whether the change is more than the sampling error of both figures explains."""
     if before.value is None or math.isnan(now.low):
         return True
@@ -34,23 +40,40 @@ def _really_moved(now: Metric, before: HeldOut, level: float, periods: int, marg
 
 def find(model: Model, periods: Periods) -> list[Finding]:
     found, level = [], model.spec.model.level
-    expected_loss = sum(b.counts[-1] / sum(b.counts) for b in model.baselines.values()) * (model.spec.missing == "drop")
+    expected_loss = sum(b.counts[-1] / sum(b.counts) for b in model.baselines.values()) * (
+        model.spec.missing == "drop"
+    )
     for name, period in periods.items():
         for term, drift in _drifts(period).items():
             if drift.alarm:
                 figures = {"period": name, "psi": drift.psi}
-                found.append(Finding("drift", "warning" if drift.band == "large" else "note", term, figures))
+                found.append(
+                    Finding("drift", "warning" if drift.band == "large" else "note", term, figures)
+                )
             if drift.new_rate > 0:
-                found.append(Finding("new_levels", "note", term, {"period": name, "share": drift.new_rate}))
+                found.append(
+                    Finding("new_levels", "note", term, {"period": name, "share": drift.new_rate})
+                )
         if period.unscored > expected_loss + MANY_UNSCORED:
-            found.append(Finding("unscored", "warning", None, {"period": name, "share": period.unscored}))
+            found.append(
+                Finding("unscored", "warning", None, {"period": name, "share": period.unscored})
+            )
         for metric, (down, up) in MATERIAL.items() if period.performance else ():
             assert period.performance is not None
             now, before = period.performance.metrics[metric], model.held_out[metric]
-            if before.value is None or math.isnan(now.value) or down <= now.value - before.value <= up:
+            if (
+                before.value is None
+                or math.isnan(now.value)
+                or down <= now.value - before.value <= up
+            ):
                 continue
             if _really_moved(now, before, level, len(periods)):
-                figures = {"period": name, "metric": metric, "value": now.value, "held_out": before.value}
+                figures = {
+                    "period": name,
+                    "metric": metric,
+                    "value": now.value,
+                    "held_out": before.value,
+                }
                 found.append(Finding("performance_drop", "warning", None, figures))
     return by_urgency(found)
 
@@ -65,7 +88,9 @@ def _psi_checks(name: str, period: PeriodResult, limits: Limits) -> Iterator[Che
 def apply_checks(model: Model, periods: Periods, findings: list[Finding]) -> list[Check]:
     """A metric's rule is breached only by more than a small batch's own noise."""
     rules, level = model.spec.checks, model.spec.model.level
-    scored, total = (sum(getattr(p, count) for p in periods.values()) for count in ("rows_scored", "rows"))
+    scored, total = (
+        sum(getattr(p, count) for p in periods.values()) for count in ("rows_scored", "rows")
+    )
     checks = []
     for rule, limits in rules.limits.items():
         if rule in ("rows", "unscored"):
@@ -79,5 +104,7 @@ def apply_checks(model: Model, periods: Periods, findings: list[Finding]) -> lis
                 noise = held and not _really_moved(now, before, level, len(periods), margin=False)
                 if not math.isnan(now.value):
                     passed = limits.allow(now.value) or noise
-                    checks.append(Check(rule, passed, now.value, limits.min, limits.max, None, name))
+                    checks.append(
+                        Check(rule, passed, now.value, limits.min, limits.max, None, name)
+                    )
     return checks + forbidden(rules.forbid, findings)

@@ -49,7 +49,9 @@ def now() -> datetime:
 
 def run(_: object = None) -> Run:
     versions = {name: metadata.version(name) for name in ("logitreport", "numpy", "scipy")}
-    return Run(now().isoformat(timespec="seconds"), versions | {"python": platform.python_version()})
+    return Run(
+        now().isoformat(timespec="seconds"), versions | {"python": platform.python_version()}
+    )
 
 
 def _r_name(name: str) -> str:
@@ -104,8 +106,12 @@ def _shareable(study: Study) -> dict[str, Any]:
         data["path"] = account.source if account.reading.format != "frame" else None
     private = {name_key(name) for name, why in account.unused_columns.items() if why in PRIVATE}
     if data.get("where"):
-        data["where"] = {n: HIDDEN if name_key(str(n)) in private else c for n, c in data["where"].items()}
-    output = {key: value for key, value in dict(spec.get("output") or {}).items() if key not in LOCAL}
+        data["where"] = {
+            n: HIDDEN if name_key(str(n)) in private else c for n, c in data["where"].items()
+        }
+    output = {
+        key: value for key, value in dict(spec.get("output") or {}).items() if key not in LOCAL
+    }
     return spec | {"data": data or None, "output": output or None, "previous": None}
 
 

@@ -12,7 +12,14 @@ from logitreport.sections import data, evaluation, model
 from logitreport.sections.study import Study, once
 
 RESULTS_FORMAT = 1
-METRICS = ("auc", "brier", "calibration_intercept", "calibration_slope", "sensitivity", "specificity")
+METRICS = (
+    "auc",
+    "brier",
+    "calibration_intercept",
+    "calibration_slope",
+    "sensitivity",
+    "specificity",
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,9 @@ def earlier_results(study: Study) -> dict[str, Any] | None:
     return stored
 
 
-def _change(before: dict[str, Any], now: float, keys: tuple[str, str, str], power: float = 1) -> Change:
+def _change(
+    before: dict[str, Any], now: float, keys: tuple[str, str, str], power: float = 1
+) -> Change:
     with np.errstate(all="ignore"):
         value, low, high = np.array([before.get(key) for key in keys], dtype=float) ** power
     return Change(float(value), now, bool(now < low or now > high))
@@ -80,7 +89,9 @@ def compute(study: Study) -> Changes | None:
         odds_ratios=ratios,
         sample_before=sample,
         performance={
-            name: _change(earlier["evaluation"][sample][name], metrics[name].value, ("value", "low", "high"))
+            name: _change(
+                earlier["evaluation"][sample][name], metrics[name].value, ("value", "low", "high")
+            )
             for name in METRICS
         },
     )

@@ -47,7 +47,13 @@ def findings(study: Study) -> list[Finding]:
 
 def compute(study: Study) -> list[Check]:
     rules, rows = study.spec.checks, data.compute(study)
-    values = {name: m.value for name, m in evaluation.compute(study)[study.headline].metrics.items()}
+    values = {
+        name: m.value for name, m in evaluation.compute(study)[study.headline].metrics.items()
+    }
     values |= {"rows": rows.account.rows_used, "events": rows.events}
-    checks = [within(name, values[name], limits) for name, limits in rules.limits.items() if name in values]
+    checks = [
+        within(name, values[name], limits)
+        for name, limits in rules.limits.items()
+        if name in values
+    ]
     return checks + forbidden(rules.forbid, study.findings)

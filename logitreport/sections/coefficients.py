@@ -43,7 +43,11 @@ def coefficient_table(
         per = (variables[name].per if linear else None) or 1.0
         ratio, low, high = odds(estimate, per)
         table[name] = Coefficient(
-            **asdict(estimate), odds_ratio=ratio, or_low=low, or_high=high, per=per,
-            term=term and term.name,
-        )  # fmt: skip
+            **asdict(estimate),
+            odds_ratio=ratio,
+            or_low=low,
+            or_high=high,
+            per=per,
+            term=term.name if term else None,
+        )
     return table

@@ -39,7 +39,9 @@ class Contender:
 
 def _spans(large: Fitted, small: Fitted) -> bool:
     """Whether one model's columns can make the other's, as a spline can make a straight line."""
-    if {t.identity for t in small.blocks} <= {t.identity for t in large.blocks if not t.knots and not t.cuts}:
+    if {t.identity for t in small.blocks} <= {
+        t.identity for t in large.blocks if not t.knots and not t.cuts
+    }:
         return True
     wide, narrow = large.ml.likelihood.x, small.ml.likelihood.x
 
@@ -73,7 +75,9 @@ def _existing_scores(study: Study, name: str) -> tuple[dict[str, Scored], bool]:
     return scored, not probabilities
 
 
-def _performance(study: Study, scored: dict[str, Scored], ranks_only: bool) -> dict[str, Performance]:
+def _performance(
+    study: Study, scored: dict[str, Scored], ranks_only: bool
+) -> dict[str, Performance]:
     tuning = study.tuning(scored)
     found = {}
     for sample in dict.fromkeys(["train", study.tuning_sample]):
@@ -94,7 +98,9 @@ def compute(study: Study) -> dict[str, Contender]:
         score = study.spec.compare[name].score if name in study.spec.compare else None
         if model is None and score is None:
             continue
-        scored, ranks_only = (study.scored[ModelName(name)], False) if model else _existing_scores(study, name)
+        scored, ranks_only = (
+            (study.scored[ModelName(name)], False) if model else _existing_scores(study, name)
+        )
         aic, bic = model.criteria() if model else (np.nan, np.nan)
         twins = [n for n in ("final", "full") if model and study.models.get(ModelName(n)) is model]
         is_final = scored[sample] is study.scored[FINAL][sample]

@@ -1,5 +1,6 @@
 """Which rows and columns were used, and how each predictor differs by outcome."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
@@ -10,7 +11,7 @@ from logitreport.data.outcome import Outcome
 from logitreport.data.rows import Rows, Variable
 from logitreport.plain import PAGE_ONLY, count
 from logitreport.sections.study import Study, once
-from logitreport.stats.arrays import Floats, map_threads
+from logitreport.stats.arrays import Floats, Ints, map_threads
 from logitreport.stats.distribution import Distribution
 from logitreport.stats.ranking import Ranking
 
@@ -101,7 +102,7 @@ def _histogram(sides: list[Distribution], low: float, high: float, whole: bool) 
 
 def _suspect_code(sides: list[Distribution]) -> float | None:
     """An end value such as 999 that lies further from the rest than they spread."""
-    ends = np.concatenate([side.values[[0, -1]] for side in sides if side.total] or [[]])
+    ends = np.concatenate([side.values[[0, -1]] for side in sides if side.total] or [np.empty(0)])
     for code in MISSING_CODES.intersection(ends.tolist()):
         rest = np.concatenate([side.distinct[side.distinct != code] for side in sides])
         if len(np.unique(rest[:1000])) > 1 and abs(rest - code).min() > 2 * np.ptp(rest):
@@ -110,7 +111,7 @@ def _suspect_code(sides: list[Distribution]) -> float | None:
 
 
 def _describe(
-    study: Study, variable: Variable, by_outcome: list[tuple[Floats, Floats]]
+    study: Study, variable: Variable, by_outcome: Sequence[tuple[Ints, Floats]]
 ) -> tuple[Description, float | None]:
     rows, name = study.dataset.rows, variable.name
     values, marks = rows.columns[name], study.landmarks[name]

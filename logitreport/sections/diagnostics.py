@@ -77,7 +77,9 @@ def _collinearity(study: Study) -> dict[str, Collinearity]:
     final, inference = study.final, study.inference
     finite = np.flatnonzero(inference.estimable(final.to_raw))
     finite = finite[finite > 0]
-    blocks = {t: np.searchsorted(finite, b) for t, b in final.blocks.items() if np.isin(b, finite).all()}
+    blocks = {
+        t: np.searchsorted(finite, b) for t, b in final.blocks.items() if np.isin(b, finite).all()
+    }
     if inference.fit is None or len(blocks) < 2:
         return {}
     covariance = np.zeros((final.parameters,) * 2)
@@ -114,7 +116,11 @@ def _sample_size(study: Study) -> SampleSize:
     rows, fitted = study.train, model.compute(study)
     n = rows.total if rows.counted else len(rows)
     prevalence = rows.events / rows.total
-    rarer = min(rows.events, rows.total - rows.events) if rows.counted else min(rows.y.sum(), n - rows.y.sum())
+    rarer = (
+        min(rows.events, rows.total - rows.events)
+        if rows.counted
+        else min(rows.y.sum(), n - rows.y.sum())
+    )
     searched = study.spec.selection.use != "full"
     parameters = max(study.trained.full.x.shape[1] * searched, fitted.parameters) - 1
     gain = (fitted.null_deviance - fitted.deviance) * n / rows.total
@@ -128,11 +134,20 @@ def _sample_size(study: Study) -> SampleSize:
         figures = {"n": count(n), "needed": most, "events_per_parameter": per_parameter}
         study.note("small_sample", "warning", None, **figures)
     return SampleSize(
-        count(n), count(rarer), parameters, per_parameter, cox_snell, needed, bool(n >= most), _verdict(failed)
+        count(n),
+        count(rarer),
+        parameters,
+        per_parameter,
+        cox_snell,
+        needed,
+        bool(n >= most),
+        _verdict(failed),
     )
 
 
-def _note_shape(study: Study, curvature: dict[str, Bend], link: Bend | None, fit: HosmerLemeshow) -> None:
+def _note_shape(
+    study: Study, curvature: dict[str, Bend], link: Bend | None, fit: HosmerLemeshow
+) -> None:
     """One cause, one finding: a bent term explains a failed link or Hosmer-Lemeshow test."""
     bent = {name: bend for name, bend in curvature.items() if bend.verdict == "fail"}
     for name, bend in bent.items():
@@ -154,7 +169,9 @@ def compute(study: Study) -> Diagnostics:
     flagged, extremes = influential_rows.extreme_rows(measures)
     shifts = influential_rows.shifts_without(study, flagged)
     pull, row = influential_rows.largest_single_pull(study, measures, flagged)
-    moved = max(shifts, key=lambda name: abs(np.nan_to_num(shifts[name].standard_errors)), default=None)
+    moved = max(
+        shifts, key=lambda name: abs(np.nan_to_num(shifts[name].standard_errors)), default=None
+    )
     assessed = moved is not None and not (final.separation and final.separation.complete)
     swayed = assessed and pull > 1 and abs(shifts[moved or ""].standard_errors) > 1
     if swayed and moved is not None:

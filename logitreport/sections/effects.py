@@ -100,7 +100,9 @@ def _predict(
     if scale != "probability":  # a limit of 0 or 1 is a probability, but has no finite odds
         log_odds[np.isnan(se)] = np.nan
     half = study.inference.critical * se
-    low, middle, high = (_on_scale(log_odds + side * half if side else log_odds, scale) for side in (-1, 0, 1))
+    low, middle, high = (
+        _on_scale(log_odds + side * half if side else log_odds, scale) for side in (-1, 0, 1)
+    )
     return middle, low, high
 
 
@@ -117,7 +119,9 @@ def _grid(study: Study, request: EffectRequest, role: str) -> tuple[list[float],
     count = (HEAT_CELLS if "y" in request.roles else LINE_POINTS) if axis else 3
     ends = marks.low if start is None else start, marks.high if stop is None else stop
     values = np.linspace(*ends, count)
-    cuts = np.array([c for t in study.final.encoding.terms if t.variables == (name,) for c in t.cuts])
+    cuts = np.array(
+        [c for t in study.final.encoding.terms if t.variables == (name,) for c in t.cuts]
+    )
     if "y" not in request.roles and axis:  # bins make steps, which need a point on either side
         cuts = cuts[(cuts > ends[0]) & (cuts <= ends[1])]
         values = np.unique(np.r_[values, cuts, np.nextafter(cuts, -np.inf)])
@@ -129,15 +133,20 @@ def _observed(study: Study, name: str, grid: list[float], discrete: bool) -> Rat
     values = rows.columns[name]
     if discrete:
         index = np.searchsorted(grid, values)
-        size, hits = (np.bincount(index, w, len(grid))[: len(grid)] for w in (rows.w, rows.w * rows.y))
+        size, hits = (
+            np.bincount(index, w, len(grid))[: len(grid)] for w in (rows.w, rows.w * rows.y)
+        )
         return rates(np.arange(len(grid)) * 1.0, hits / size, size * 1.0, study.level)
     groups = binned(values, rows.y, rows.w).merged(int(np.clip(rows.total // 25, 3, 10)))
     return rates(groups.x, groups.y, groups.w, study.level)
 
 
-def _fitted_values(study: Study, request: EffectRequest, grids: dict[str, list[float]]) -> list[Cloud]:
+def _fitted_values(
+    study: Study, request: EffectRequest, grids: dict[str, list[float]]
+) -> list[Cloud]:
     rows, shown = study.train, study.points(study.train)
-    x, y = rows.columns[request.roles["x"]] * 1.0, _on_scale(study.log_odds, request.scale)
+    x: Floats = rows.columns[request.roles["x"]] * 1.0
+    y = _on_scale(study.log_odds, request.scale)
     if study.dataset.variables[request.roles["x"]].levels is not None:
         x = np.searchsorted(sorted(grids["x"]), x) * 1.0
     group = np.zeros(len(rows), dtype=int)
@@ -166,7 +175,9 @@ def _span(kind: str, scale: Scale, y: Floats, around: Floats) -> tuple[float, fl
         return 0.0, round_ceiling(float(seen.max()))
     pad = 0.04 * float(np.ptp(seen)) + 1e-9
     low, high = float(seen.min()) - pad, float(seen.max()) + pad
-    return (0.0 if scale == "odds" else min(low, 0.0) if kind == "few" else low), high if kind != "few" else max(high, 0.0)
+    return (
+        0.0 if scale == "odds" else min(low, 0.0) if kind == "few" else low
+    ), high if kind != "few" else max(high, 0.0)
 
 
 def _plot(study: Study, request: EffectRequest, automatic: bool = False) -> EffectPlot:
@@ -185,7 +196,10 @@ def _plot(study: Study, request: EffectRequest, automatic: bool = False) -> Effe
         return EffectPlot("fitted", request.scale, roles, labels, clouds=clouds, discrete=factor)
     order = [role for role in ("facet", "color", "line", "y", "x") if role in roles]
     mesh = np.meshgrid(*(grids[role] for role in order), indexing="ij")
-    varied = {**request.at, **{roles[r]: m.ravel() for r, m in zip(order, mesh, strict=True)}}
+    varied: dict[str, Values | float] = {
+        **request.at,
+        **{roles[r]: m.ravel() for r, m in zip(order, mesh, strict=True)},
+    }
     shape = [len(grids.get(role, [0])) for role in ("facet", "color", "line", "y", "x")]
     y, low, high = (v.reshape(shape) for v in _predict(study, mesh[0].size, varied, request.scale))
     panels = []
@@ -203,9 +217,22 @@ def _plot(study: Study, request: EffectRequest, automatic: bool = False) -> Effe
             outcomes = [rows.columns[name][shown[rows.y[shown] == side]] for side in (0, 1)]
     kind = "heat" if "y" in roles else "few" if "x" in discrete else "line"
     at = {n: shown_value(study, n, value) for n, value in request.at.items()}
-    span = _span(kind, request.scale, y, np.r_[low.ravel(), high.ravel(), observed.y if observed else []])
+    span = _span(
+        kind, request.scale, y, np.r_[low.ravel(), high.ravel(), observed.y if observed else []]
+    )
     return EffectPlot(
-        kind, request.scale, roles, labels, at, panels, [], observed, outcomes, discrete, trimmed, span
+        kind,
+        request.scale,
+        roles,
+        labels,
+        at,
+        panels,
+        [],
+        observed,
+        outcomes,
+        discrete,
+        trimmed,
+        span,
     )
 
 
@@ -221,7 +248,9 @@ def compute(study: Study) -> Effects:
     tops = sorted(plot.span[1] for plot in plots)
     return Effects(
         # Among many plots, a few that run to the top shouldn't flatten all the others.
-        ceiling=tops[int(0.75 * len(tops)) if len(tops) > CLOUD_PREDICTORS else -1] if tops else 1.0,
+        ceiling=tops[int(0.75 * len(tops)) if len(tops) > CLOUD_PREDICTORS else -1]
+        if tops
+        else 1.0,
         usual={name: shown_value(study, name, study.usual[name]) for name in final.variables},
         at_median=study.at_median,
         automatic=plots,

@@ -88,14 +88,18 @@ def surely_outside(metric: Metric, sound: tuple[float, float], ideal: float, lev
 
 def _note_findings(study: Study, held_out: Performance) -> None:
     metrics = held_out.metrics
-    auc, slope, intercept = (metrics[k] for k in ("auc", "calibration_slope", "calibration_intercept"))
+    auc, slope, intercept = (
+        metrics[k] for k in ("auc", "calibration_slope", "calibration_intercept")
+    )
     if auc.low <= 0.5 or not study.final.blocks:
         study.note("no_signal", "warning", auc=auc.value, low=auc.low, high=auc.high)
         return
     bent = surely_outside(slope, SOUND_SLOPE, 1, study.level)
     if bent or surely_outside(intercept, SOUND_INTERCEPT, 0, study.level):
         kind = "slope" if bent else "intercept"
-        study.note("miscalibration", "warning", kind=kind, slope=slope.value, intercept=intercept.value)
+        study.note(
+            "miscalibration", "warning", kind=kind, slope=slope.value, intercept=intercept.value
+        )
     if "threshold" not in study.job.written:
         for side in ("sensitivity", "specificity"):
             if metrics[side].value < FEW_FOUND:
@@ -149,7 +153,10 @@ def plots(study: Study) -> Curves:
     return Curves(
         samples={
             sample: SampleCurves(
-                curves.roc(own), curves.precision_recall(own), curves.gains(own), curves.calibration_curve(own)
+                curves.roc(own),
+                curves.precision_recall(own),
+                curves.gains(own),
+                curves.calibration_curve(own),
             )
             for sample, own in every.items()
         },

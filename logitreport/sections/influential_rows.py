@@ -48,17 +48,25 @@ def _highest(values: Floats) -> Ints:
 def extreme_rows(measures: Influence) -> tuple[Ints, Ints]:
     """The flagged rows, and the most extreme by any measure in order of Cook's distance."""
     flagged = _highest(measures.cook)
-    every = np.unique(np.r_[flagged, _highest(abs(measures.studentized)), _highest(measures.leverage)])
+    every = np.unique(
+        np.r_[flagged, _highest(abs(measures.studentized)), _highest(measures.leverage)]
+    )
     return flagged, every[np.argsort(-measures.cook[every], kind="stable")]
 
 
-def list_rows(study: Study, measures: Influence, flagged: Ints, every: Ints) -> dict[int, InfluentialRow]:
+def list_rows(
+    study: Study, measures: Influence, flagged: Ints, every: Ints
+) -> dict[int, InfluentialRow]:
     listed: dict[int, InfluentialRow] = {}
     for row in every:
         number = int(study.train.numbers[row])
-        figures = (float(m[row]) for m in (measures.studentized, measures.leverage, measures.cook))
         entry = InfluentialRow(
-            *figures, event=bool(study.train.y[row]), flagged=bool(row in flagged), id=study.dataset.ids.get(number)
+            studentized=float(measures.studentized[row]),
+            leverage=float(measures.leverage[row]),
+            cook=float(measures.cook[row]),
+            event=bool(study.train.y[row]),
+            flagged=bool(row in flagged),
+            id=study.dataset.ids.get(number),
         )
         listed.setdefault(number, entry)
     return listed

@@ -47,7 +47,9 @@ class Landmarks:
     @property
     def stated(self) -> tuple[float, ...]:
         """A handful of values to compare or to draw lines for."""
-        return self.values if len(self.values) <= 4 and self.values else self.quartiles or self.values
+        return (
+            self.values if len(self.values) <= 4 and self.values else self.quartiles or self.values
+        )
 
 
 def _round_step(sd: float) -> float:

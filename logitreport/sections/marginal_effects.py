@@ -92,10 +92,13 @@ def compute(study: Study) -> dict[str, MarginalEffect]:
 
     def add(key: str, name: str, level: str | None, value: float, gradient: Floats) -> None:
         gradient = gradient[final.basis.kept]
-        se = float(np.sqrt(max(gradient @ inference.covariance @ gradient, 0)))
+        se = float(np.sqrt(max(float(gradient @ inference.covariance @ gradient), 0)))
         if not all(finite[block].all() for t, block in final.blocks.items() if name in t.variables):
             value = se = np.nan
-        half, p = inference.critical * se, p_value((value / se) ** 2, 1, inference.df) if se else np.nan
+        half, p = (
+            inference.critical * se,
+            p_value((value / se) ** 2, 1, inference.df) if se else np.nan,
+        )
         step = study.landmarks[name].step
         effects[key] = MarginalEffect(value, se, value - half, value + half, p, name, level, step)
 

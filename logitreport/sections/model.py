@@ -55,7 +55,10 @@ def _term_hypotheses(fitted: Fitted) -> list[tuple[Floats, Floats]]:
 
     crossed = {t: {p.identity for p in t.parts()} for t in fitted.blocks if t.kind == "interaction"}
     return [
-        (contrasts([term]), contrasts([t for t, parts in crossed.items() if term.identity in parts]))
+        (
+            contrasts([term]),
+            contrasts([t for t, parts in crossed.items() if term.identity in parts]),
+        )
         for term in fitted.blocks
     ]
 
@@ -127,7 +130,9 @@ def _note_unseen_levels(study: Study) -> None:
     for coding in study.final.encoding.codings:
         if coding.lacks_levels:
             rows = sum(
-                float(~np.isin(coding.codes(held.columns[coding.variable]), coding.present) @ held.w)
+                float(
+                    ~np.isin(coding.codes(held.columns[coding.variable]), coding.present) @ held.w
+                )
                 for held in study.split.holdouts.values()
             )
             if rows:
@@ -166,7 +171,9 @@ def compute(study: Study) -> FinalModel:
         aic=deviance + 2 * size,
         bic=deviance + float(np.log(rows.total)) * size,
         pseudo_r2=PseudoR2(
-            max(1 - deviance / null, 0.0), cox_snell, cox_snell / -float(np.expm1(-null / rows.total))
+            max(1 - deviance / null, 0.0),
+            cox_snell,
+            cox_snell / -float(np.expm1(-null / rows.total)),
         ),
         lr_test=inference.tests([(everything, nothing)])[0],
         term_tests=dict(zip((term.name for term in final.blocks), term_tests, strict=True)),
@@ -176,7 +183,12 @@ def compute(study: Study) -> FinalModel:
         fills={c.variable: c.fill for c in codings if c.indicator and c.fill is not None},
         term_parts={
             term.name: term
-            for terms in (study.dataset.terms, final.encoding.terms, squares, *study.dataset.rivals.values())
+            for terms in (
+                study.dataset.terms,
+                final.encoding.terms,
+                squares,
+                *study.dataset.rivals.values(),
+            )
             for term in terms
         },
     )

@@ -51,15 +51,19 @@ class NewRows:
         self.model: Model = scorer.model
         self.scores, self.spec, self._scorer, self._cells = scores, scorer.spec, scorer, cells
         self.w = np.ones(len(cells.table))
-        weights = self.spec.weights and self._numbers(self.spec.weights.column)
+        weights = self._numbers(self.spec.weights.column) if self.spec.weights else None
         self.counted = weights is None or self.spec.counted
         if weights is not None:
             self.w = np.nan_to_num(weights)
             self.w = self.w if self.counted else self.w / self.w.mean()
         self.events, self.non_events = self._outcomes()
-        names = (cells.table.find(name) for name in self.spec.cluster or filter(None, [self.spec.id]))
+        names = (
+            cells.table.find(name) for name in self.spec.cluster or filter(None, [self.spec.id])
+        )
         codes = [cells.labels(name, scorer.rules(name)).values for name in names if name]
-        groups = np.unique(np.array(codes), axis=1, return_inverse=True)[1].ravel() if codes else None
+        groups = (
+            np.unique(np.array(codes), axis=1, return_inverse=True)[1].ravel() if codes else None
+        )
         self.cluster = groups if groups is not None and groups.max() + 1 < len(groups) else None
 
     def _numbers(self, name: str) -> Floats | None:
@@ -67,7 +71,9 @@ class NewRows:
             return None
         values: Floats = self._cells.numeric(own, self._scorer.rules(name)).values
         if (values < 0).any():
-            raise self._cells.table.error(own, "weights and counts can't be negative.", int(np.argmax(values < 0)))
+            raise self._cells.table.error(
+                own, "weights and counts can't be negative.", int(np.argmax(values < 0))
+            )
         return values
 
     def _outcomes(self) -> tuple[Floats, Floats]:
@@ -86,13 +92,15 @@ class NewRows:
         if strange:
             raise table.error(
                 name,
-                f"{shown((column.levels or ())[strange[0]])} is neither the event nor the non-event "
-                "that the model was trained on. Leave outcomes that aren't known yet empty.",
+                f"{shown((column.levels or ())[strange[0]])} is neither the event nor the "
+                "non-event that the model was trained on. Leave unknown outcomes empty.",
                 column.first_row(strange[0]),
             )
         return y * self.w, (1 - y) * self.w
 
-    def _drift(self, baseline: Baseline, values: Values, rows: Ints, alpha: float, name: str = "") -> Drift:
+    def _drift(
+        self, baseline: Baseline, values: Values, rows: Ints, alpha: float, name: str = ""
+    ) -> Drift:
         w, expected = self.w[rows], np.array(baseline.counts)
         if not w.sum():
             return Drift(np.nan, np.nan, "stable", False, np.nan, np.nan, np.nan)
@@ -102,9 +110,20 @@ class NewRows:
             totals = w if self.cluster is None else np.bincount(self.cluster[rows], w)
             limit *= float(totals @ totals / totals.sum())
         band = "large" if psi > BANDS[1] else "moderate" if psi > BANDS[0] else "stable"
-        gaps = (weighted_mean(flags[name][rows], w) if name else 0.0 for flags in (self.scores.missing, self.scores.new))
+        gaps = (
+            weighted_mean(flags[name][rows], w) if name else 0.0
+            for flags in (self.scores.missing, self.scores.new)
+        )
         missing, new = gaps
-        return Drift(psi, limit, band, psi > max(limit, BANDS[0]), missing, float(expected[-1] / expected.sum()), new)
+        return Drift(
+            psi,
+            limit,
+            band,
+            psi > max(limit, BANDS[0]),
+            missing,
+            float(expected[-1] / expected.sum()),
+            new,
+        )
 
     def _performance(self, rows: Ints) -> Performance | None:
         index, y = np.nonzero(np.column_stack([self.non_events[rows], self.events[rows]]) > 0)

@@ -119,7 +119,9 @@ def _rows(study: Study, name: str, stated: list[Statement], ratios: list[Ratios]
         totals, events = np.bincount(codes, size), np.bincount(codes, size * train.y)
     rows = []
     for s, alone, full, adjusted in zip(stated, *ratios, strict=True):
-        value: float | str | None = {"step": study.landmarks[name].step, "between": s.value}.get(s.kind)
+        value: float | str | None = {"step": study.landmarks[name].step, "between": s.value}.get(
+            s.kind
+        )
         against: float | str | None = s.base if s.kind == "between" else None
         n = hits = None
         if coding is not None and coding.levels is not None and s.level is not None:
@@ -127,7 +129,9 @@ def _rows(study: Study, name: str, stated: list[Statement], ratios: list[Ratios]
             if not s.within:
                 n, hits = count(totals[s.level]), count(events[s.level])
         within = {other: shown_value(study, other, at) for other, at in s.within.items()}
-        rows.append(Row(s.kind, s.value == s.base, value, against, within, n, hits, alone, full, adjusted))
+        rows.append(
+            Row(s.kind, s.value == s.base, value, against, within, n, hits, alone, full, adjusted)
+        )
     return rows
 
 
@@ -136,11 +140,19 @@ def compute(study: Study) -> dict[str, Predictor]:
     stated = [statement for own, *_ in alone.values() for statement in own]
     adjusted = iter(_ratios(study, final, study.inference, stated))
     full = study.models.get(ModelName("full"))
-    unselected = iter([None] * len(stated) if full is None or full is final else
-                      _ratios(study, full, full.inference(study.spec.model), stated))  # fmt: skip
+    unselected = iter(
+        [None] * len(stated)
+        if full is None or full is final
+        else _ratios(study, full, full.inference(study.spec.model), stated)
+    )
     nothing = np.empty((0, final.parameters))
     holding = [
-        [column for term, block in final.blocks.items() if name in term.variables for column in block]
+        [
+            column
+            for term, block in final.blocks.items()
+            if name in term.variables
+            for column in block
+        ]
         for name in final.variables
     ]
     tests = study.inference.tests([(final.to_raw[columns], nothing) for columns in holding])
@@ -149,7 +161,12 @@ def compute(study: Study) -> dict[str, Predictor]:
         name: Predictor(
             tested.get(name),
             [t.name for t in final.blocks if t.kind == "interaction" and name in t.variables],
-            _rows(study, name, own, [ratios, [next(unselected) for _ in own], [next(adjusted) for _ in own]]),
+            _rows(
+                study,
+                name,
+                own,
+                [ratios, [next(unselected) for _ in own], [next(adjusted) for _ in own]],
+            ),
         )
         for name, (own, ratios, _) in alone.items()
     }

@@ -32,7 +32,9 @@ class Tuning:
     @property
     def rule(self) -> str:
         fixed = self.keys.value is not None
-        return "fixed" if fixed else self.keys.best or self.keys.given(*ThresholdKeys.model_fields)[0]
+        return (
+            "fixed" if fixed else self.keys.best or self.keys.given(*ThresholdKeys.model_fields)[0]
+        )
 
     @property
     def target(self) -> float:

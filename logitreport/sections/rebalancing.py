@@ -52,10 +52,13 @@ def compute(study: Study) -> dict[str, Method]:
     methods = study.lineup.rebalancing.methods
     if not methods:
         return {}
-    names = {"none": FINAL, "threshold": FINAL} | {m: ModelName(m, rebalanced=True) for m in methods}
+    names = {"none": FINAL, "threshold": FINAL} | {
+        m: ModelName(m, rebalanced=True) for m in methods
+    }
     baseline = study.scored[FINAL][study.headline]
     differences: dict[str, Difference] = {
-        m: auc_difference(study.scored[names[m]][study.headline], baseline, study.level) for m in methods
+        m: auc_difference(study.scored[names[m]][study.headline], baseline, study.level)
+        for m in methods
     }
     adjusted = dict(zip(differences, holm([d.p for d in differences.values()]), strict=True))
     results = {}
@@ -78,7 +81,9 @@ def compute(study: Study) -> dict[str, Method]:
             threshold=tuning.value,
             coefficients=_coefficients(model),
             auc_difference=difference,
-            ranks_better=bool(difference and difference.value > 0 and adjusted[method] < 1 - study.level),
+            ranks_better=bool(
+                difference and difference.value > 0 and adjusted[method] < 1 - study.level
+            ),
             mean_risk=mean_risk,
             risk_inflation=float(np.divide(mean_risk, weighted_mean(held.y, held.w))),
             youden=OwnThreshold(youden.value, at_youden),

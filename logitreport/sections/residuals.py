@@ -14,7 +14,6 @@ from logitreport.stats.distribution import Distribution
 from logitreport.stats.influence import Influence
 from logitreport.stats.smooth import Binned, binned
 
-
 FARTHEST = 6.0  # a few huge Pearson residuals would flatten the rest
 
 
@@ -52,13 +51,17 @@ class Residuals:
     sampled: bool
 
 
-def _scatter(kind: str, name: str | None, x: Floats, y: Floats, w: Floats, shown: Ints | None) -> ResidualPlot:
+def _scatter(
+    kind: str, name: str | None, x: Floats, y: Floats, w: Floats, shown: Ints | None
+) -> ResidualPlot:
     bins = binned(x, y, w)
     smooth, groups = Line(*bins.smooth()), bins.merged(12)
     if shown is None:
         # On a scale of its own, a level line's noise would look like a trend.
         reach = max(1.1 * float(abs(np.r_[groups.y, smooth.y]).max()), 0.6)
-        return ResidualPlot(kind, name, None, Line(groups.x, groups.y), smooth, None, (-reach, reach))
+        return ResidualPlot(
+            kind, name, None, Line(groups.x, groups.y), smooth, None, (-reach, reach)
+        )
     limits = (-FARTHEST if y.min() < -FARTHEST else None, FARTHEST if y.max() > FARTHEST else None)
     return ResidualPlot(kind, name, Line(x[shown], y[shown]), None, smooth, None, limits)
 
@@ -97,7 +100,9 @@ def residual_plots(study: Study, measures: Influence, extremes: Ints) -> Residua
         return _scatter(kind, name, rows.columns[name], y, w, shown if few else None)
 
     log_odds = np.clip(study.log_odds, -20, 20)
-    pairs = [(kind, name) for kind in dict.fromkeys(study.spec.diagnostics.residuals) for name in names]
+    pairs = [
+        (kind, name) for kind in dict.fromkeys(study.spec.diagnostics.residuals) for name in names
+    ]
     return Residuals(
         [_scatter(k, None, log_odds, getattr(measures, k), w, shown) for k in get_args(Residual)],
         map_threads(against, pairs, len(rows) * len(pairs)),

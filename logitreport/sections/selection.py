@@ -121,7 +121,13 @@ def _describe(study: Study, selector: Selector, method: Method) -> Selected:
     if not choice.subset.exact:
         study.note("inexact_search", "note", method=method)
     sizes = [
-        Size(len(best.terms), _names(selector.named(best.terms)), best.deviance, best.criterion, best.exact)
+        Size(
+            len(best.terms),
+            _names(selector.named(best.terms)),
+            best.deviance,
+            best.criterion,
+            best.exact,
+        )
         for best in selector.subsets.best_of_each_size(selector.penalty(method), choice.subset)
     ]
     return BestSubset(terms, choice.criterion, choice.subset.exact, sizes)
@@ -142,4 +148,6 @@ def refinement(study: Study) -> Refinement | None:
         return None
     by = "aic" if study.spec.selection.use.endswith("aic") else "bic"
     choice = refined.choice
-    return Refinement(by, _names(choice.terms), choice.criterion, _steps(choice, refined.candidates))
+    return Refinement(
+        by, _names(choice.terms), choice.criterion, _steps(choice, refined.candidates)
+    )

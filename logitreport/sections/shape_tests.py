@@ -31,7 +31,9 @@ class Bend:
 
 def _robust_statistic(data: Likelihood, beta: Floats, columns: Ints, sampling: Sampling) -> float:
     narrow = Likelihood(data.block(slice(None))[:, columns], data.y, data.w, data.offset)
-    return float(beta[columns[-1]] ** 2 / sampling.sandwich(Fit(narrow, beta[columns], 0.0))[-1, -1])
+    return float(
+        beta[columns[-1]] ** 2 / sampling.sandwich(Fit(narrow, beta[columns], 0.0))[-1, -1]
+    )
 
 
 def _squarable(study: Study, columns: Ints) -> dict[Term, int]:
@@ -41,7 +43,13 @@ def _squarable(study: Study, columns: Ints) -> dict[Term, int]:
         numeric = term.kind in ("column", "log") and final.encoding.coding[term].levels is None
         bent = Term("square", term.variables) in final.blocks
         own = final.basis.kept[block[0]] == final.encoding.blocks[term][0]
-        if numeric and own and not bent and block[0] in columns and takes_many_values(study.train, term):
+        if (
+            numeric
+            and own
+            and not bent
+            and block[0] in columns
+            and takes_many_values(study.train, term)
+        ):
             found[term] = int(np.searchsorted(columns, block[0]))
     return found
 
@@ -59,7 +67,9 @@ def bend_tests(study: Study, null_deviance: float) -> tuple[dict[str, Bend], Ben
     data, terms = base.likelihood, _squarable(study, inference.columns)
     log_odds = data.log_odds(base.beta)
     link = ((log_odds - log_odds.mean()) / max(log_odds.std(), 1e-9))[:, None] ** 2
-    wider = WithColumns(data.x, data.y, data.w, data.offset, np.array(list(terms.values()), int), link)
+    wider = WithColumns(
+        data.x, data.y, data.w, data.offset, np.array(list(terms.values()), int), link
+    )
     inside, added = np.arange(data.width), np.arange(data.width, wider.width)
     start = np.r_[base.beta, np.zeros(len(added))]
     moves = plan_moves(wider, start, inside, list(added[:, None]), base.deviance)
@@ -71,11 +81,13 @@ def bend_tests(study: Study, null_deviance: float) -> tuple[dict[str, Bend], Ben
         if inference.sampling.robust:
             statistics[which] = [
                 _robust_statistic(wider, beta, moves.columns_after(move), inference.sampling)
-                for move, beta in zip(which, fits.beta, strict=True)
+                for move, beta in zip(which.tolist(), fits.beta, strict=True)
             ]
     p = [p_value(statistic, 1, inference.df) for statistic in statistics]
     bends = []
-    for statistic, own, adjusted, gain in zip(statistics, p, [*holm(p[:-1]), p[-1]], gains / null_deviance, strict=True):
+    for statistic, own, adjusted, gain in zip(
+        statistics, p, [*holm(p[:-1]), p[-1]], gains / null_deviance, strict=True
+    ):
         failed = adjusted < ALPHA and gain > MATERIAL_GAIN
         verdict = "skipped" if np.isnan(own) else "fail" if failed else "pass"
         bends.append(Bend(float(statistic), 1, own, adjusted, float(gain), verdict))

@@ -51,7 +51,9 @@ def grouping(study: Study, name: str) -> Coding | None:
 def level_value(coding: Coding, level: int) -> float:
     """A value of the predictor that falls in this level or bin."""
     cuts = coding.term.cuts
-    return level if not cuts else cuts[level - 1] if level else float(np.nextafter(cuts[0], -np.inf))
+    return (
+        level if not cuts else cuts[level - 1] if level else float(np.nextafter(cuts[0], -np.inf))
+    )
 
 
 def _comparisons(study: Study, name: str) -> list[Statement]:

@@ -140,7 +140,9 @@ class Study:
                 else:
                     log_odds = model.log_odds(rows)
                 same = name != FINAL and np.array_equal(log_odds, scored[FINAL][sample].log_odds)
-                scored[name][sample] = scored[FINAL][sample] if same else self.score(sample, log_odds)
+                scored[name][sample] = (
+                    scored[FINAL][sample] if same else self.score(sample, log_odds)
+                )
         return scored
 
     @cached_property
@@ -167,8 +169,12 @@ class Study:
         """Numbers with no finite coefficient: at their mean, every prediction would be 0 or 1."""
         final = self.final
         finite = self.inference.estimable(np.eye(final.parameters))
-        names = (n for t, block in final.blocks.items() if not finite[block].all() for n in t.variables)
-        return [name for name in dict.fromkeys(names) if self.dataset.variables[name].levels is None]
+        names = (
+            n for t, block in final.blocks.items() if not finite[block].all() for n in t.variables
+        )
+        return [
+            name for name in dict.fromkeys(names) if self.dataset.variables[name].levels is None
+        ]
 
     @cached_property
     def usual(self) -> dict[str, float]:

@@ -25,7 +25,11 @@ def dump(keys: Mapping[str, object], indent: str = "") -> str:
         line = f"{indent}{flow(key)}: {flow(value)}"
         if len(line) > LINE and isinstance(value, Mapping):
             line = f"{indent}{flow(key)}:\n{dump(value, indent + '  ')}"
-        elif len(line) > LINE and isinstance(value, list) and any(isinstance(v, Mapping) for v in value):
+        elif (
+            len(line) > LINE
+            and isinstance(value, list)
+            and any(isinstance(v, Mapping) for v in value)
+        ):
             line = "\n".join([f"{indent}{flow(key)}:", *(f"{indent}  - {flow(v)}" for v in value)])
         lines += [line] * (value is not None)
     return "\n".join(lines)

@@ -119,7 +119,9 @@ def parse_job(text: str, name: str, folder: Path, overrides: Sequence[str] = ())
     return _validate(written, Origin(name, folder, lines), overrides, problems)
 
 
-def load_job(source: str | os.PathLike[str] | Mapping[str, Any], overrides: Sequence[str] = ()) -> Job:
+def load_job(
+    source: str | os.PathLike[str] | Mapping[str, Any], overrides: Sequence[str] = ()
+) -> Job:
     if isinstance(source, Mapping):
         return _validate(copy.deepcopy(dict(source)), Origin(), overrides, Problems())
     return parse_job(_read(Path(source)), str(source), Path(source).parent, overrides)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Values = NDArray[Any]
@@ -62,7 +62,7 @@ def row_dots(left: Floats, right: Floats) -> Floats:
 
 
 def sigmoid(log_odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.maximum(log_odds, -700.0)))
+    return np.asarray(1 / (1 + np.exp(-np.maximum(log_odds, -700.0))))
 
 
 def logit(probability: Floats) -> Floats:

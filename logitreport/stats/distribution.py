@@ -35,7 +35,7 @@ class Distribution:
             positions = ranks.astype(int)
         else:
             positions = np.searchsorted(self._cumulative[1:], ranks + 1e-9, side="right")
-        return self.values[np.minimum(positions, len(self.values) - 1)]
+        return np.asarray(self.values[np.minimum(positions, len(self.values) - 1)])
 
     def quantile(self, shares: Sequence[float] | Floats) -> Floats:
         """R's default (type 7) quantiles."""
@@ -59,7 +59,9 @@ class Distribution:
 
     @cached_property
     def distinct(self) -> Floats:
-        return self.values[np.append(True, self.values[1:] != self.values[:-1])[: len(self.values)]]
+        return np.asarray(
+            self.values[np.append(True, self.values[1:] != self.values[:-1])[: len(self.values)]]
+        )
 
     def counts(self, cuts: Floats) -> Floats:
         """The weight in each left-closed group that the cuts make."""

@@ -136,7 +136,7 @@ class Inference:
         new = [k for k, key in enumerate(keys) if key not in self._bounds]
         if new:
             low, high = profile_bounds(fitted, rows[new] / size[new, None], self.critical)
-            self._bounds |= {keys[k]: pair for k, *pair in zip(new, low, high, strict=True)}
+            self._bounds |= {keys[k]: (a, b) for k, a, b in zip(new, low, high, strict=True)}
         bounds = np.array([self._bounds[key] for key in keys]) * size[:, None]
         return bounds[:, 0], bounds[:, 1]
 
@@ -175,4 +175,5 @@ class Inference:
 
 
 def _key(block: Floats) -> bytes:
-    return ((block / np.linalg.norm(block, axis=1, keepdims=True)).round(11) + 0.0).tobytes()
+    directions: Floats = block / np.linalg.norm(block, axis=1, keepdims=True)
+    return (directions.round(11) + 0.0).tobytes()

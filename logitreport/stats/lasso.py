@@ -66,7 +66,10 @@ class _Walker:
         self.start = np.zeros((len(weights), likelihood.width))
         self.start[:, 0] = [fit_intercept(f.y, f.w, f.offset).beta[0] for f in self.folds]
         self.information = np.array(
-            [fold.expand(beta).information for fold, beta in zip(self.folds, self.start, strict=True)]
+            [
+                fold.expand(beta).information
+                for fold, beta in zip(self.folds, self.start, strict=True)
+            ]
         )
         # Only the first row's coefficients are reported; the folds just need their errors.
         self.tolerance = np.r_[1e-9, np.full(len(weights) - 1, 1e-5)]
@@ -132,7 +135,7 @@ def cross_validated_lasso(likelihood: Likelihood, folds: list[Fold], measure: Me
     largest = max(float((abs(score[1:]) / unit_cost[0, 1:]).max()), 1e-12)
     ratio = 1e-2 if likelihood.width - 1 > w.sum() else 1e-4
     penalties = largest * ratio ** np.linspace(0, 1, PENALTIES)
-    path = [walker.start, walker.start]
+    path: list[Floats] = [walker.start, walker.start]
     for penalty in penalties:
         ahead = path[-1] + (path[-1] - path[-2]) * ratio ** (1 / (PENALTIES - 1))
         path.append(walker.solve(np.where(ahead * path[-1] > 0, ahead, 0), penalty * unit_cost))

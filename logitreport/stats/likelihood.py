@@ -54,7 +54,7 @@ class Likelihood:
         return eta if self.offset is None else eta + self.offset[rows]
 
     def empty_start(self) -> Floats:
-        events = self.y @ self.w
+        events = float(self.y @ self.w)
         start = np.zeros(self.width)
         start[0] = np.log(max(events, 1e-9) / max(self.w.sum() - events, 1e-9))
         if self.offset is not None:

@@ -38,7 +38,7 @@ class Moves:
             change = self.step @ data.block(rows).T
             most = (change * p).max(axis=1)
             change *= p - 1
-            return np.maximum(most, change.max(axis=1))
+            return np.asarray(np.maximum(most, change.max(axis=1)))
 
         width = 2 * len(self.step) + data.width // 4
         most = np.maximum(over_blocks(shrinkage, len(data.y), width, np.maximum), 1e-3)
@@ -46,7 +46,7 @@ class Moves:
         gain = np.where(most < 1, ((1 - part) * np.log1p(-part) + part) / part**2, np.inf)
         loss = (most + np.expm1(-most)) / most**2
         change = np.where(self.sign > 0, -gain, loss) * (self.statistic + 1e-12)
-        return np.maximum(self.deviance + 2 * change - 1e-6, 0)
+        return np.asarray(np.maximum(self.deviance + 2 * change - 1e-6, 0))
 
     def columns_after(self, move: int) -> Ints:
         return np.setxor1d(self.inside, self.blocks[move])
@@ -101,7 +101,7 @@ def plan_moves(
     Pass the `information` when it is known and every block is a drop.
     """
     width = likelihood.width
-    score = np.zeros(width)
+    score: Floats = np.zeros(width)
     if information is None:
         _, score, information = likelihood.expand(beta)
     root = covariance_root(information[np.ix_(inside, inside)])
@@ -115,7 +115,7 @@ def plan_moves(
     step, statistic = np.zeros((len(blocks), width)), np.zeros(len(blocks))
     for kind in set((sign * sizes).tolist()):
         which = np.flatnonzero(sign * sizes == kind)
-        columns = np.array([blocks[move] for move in which])
+        columns = np.array([blocks[move] for move in which.tolist()])
         if kind < 0:
             rows, pull = covariance[columns], -beta[columns]
             inner = np.take_along_axis(rows, columns[:, None, :], axis=2)

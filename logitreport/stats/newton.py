@@ -85,8 +85,8 @@ def _newton_step(information: Floats, basis: Floats | None, scores: Floats) -> F
     return _newton_step(basis.T @ information @ basis, None, scores @ basis) @ basis.T
 
 
-def _noise(deviance: Floats | float) -> Floats | float:
-    return 1e-13 * abs(deviance) + 1e-12
+def _noise(deviance: Floats | float) -> Floats:
+    return np.asarray(1e-13 * np.abs(deviance) + 1e-12)
 
 
 def descend(

@@ -24,7 +24,7 @@ def refit_holding(
         return white @ fit.root.T
 
     fits = descend_together(fit.likelihood, starts, precondition, tolerance)
-    for k in np.flatnonzero(~fits.converged):
+    for k in np.flatnonzero(~fits.converged).tolist():
         free = np.linalg.qr(held[k].T, mode="complete")[0][:, len(held[k]) :]
         start = fits.beta[k]
         if not np.isfinite(fits.deviance[k]):
@@ -46,7 +46,7 @@ def deviance_gaps(fit: Fit, hypotheses: Sequence[Floats]) -> Floats:
         shift = np.linalg.lstsq(white, contrasts @ fit.beta, rcond=1e-15)[0]
         starts[k], wald[k] = fit.beta - fit.root @ shift, shift @ shift
     fits = refit_holding(fit, hypotheses, starts, 2e-7 * np.maximum(wald, 0.01))
-    return np.maximum(fits.deviance - fit.deviance, 0)
+    return np.asarray(np.maximum(fits.deviance - fit.deviance, 0))
 
 
 def profile_bounds(fit: Fit, contrasts: Floats, z: float) -> tuple[Floats, Floats]:

@@ -46,7 +46,7 @@ class Ranking:
         group[self.order] = np.repeat(np.arange(len(self._last)), np.diff(self._last, prepend=-1))
         of_event = 1 - (self.fp[1:] + self.fp[:-1]) / (2 * self.non_events)
         of_non_event = (self.tp[1:] + self.tp[:-1]) / (2 * self.events)
-        return np.where(self._y == 1, of_event[group], of_non_event[group])
+        return np.asarray(np.where(self._y == 1, of_event[group], of_non_event[group]))
 
     def called_at(self, thresholds: Floats) -> tuple[Floats, Floats]:
         """True and false positives when scores at or above each threshold are called events."""

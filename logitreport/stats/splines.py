@@ -21,7 +21,7 @@ def spline_basis(x: Floats, knots: tuple[float, ...]) -> list[Floats]:
     second_last, last = knots[-2:]
 
     def cube(knot: float) -> Floats:
-        return np.maximum(x - knot, 0) ** 3 / (last - knots[0]) ** 2
+        return np.asarray(np.maximum(x - knot, 0) ** 3 / (last - knots[0]) ** 2)
 
     near, far = cube(second_last) / (last - second_last), cube(last) / (last - second_last)
     return [x, *(cube(k) - near * (last - k) + far * (second_last - k) for k in knots[:-2])]
