@@ -31,8 +31,12 @@ SEPARATORS = ",;\t| "
 csv.field_size_limit(BLOCK_BYTES)
 
 
+def _is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
 def _open(path: Path) -> IO[bytes]:
-    return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
+    return cast(IO[bytes], gzip.open(path)) if _is_gzipped(path) else path.open("rb")
 
 
 def _encoding(path: Path) -> str:
@@ -114,7 +118,7 @@ def _separator(layout: _Layout) -> str:
 
 def _regular_batches(layout: _Layout, names: list[str]) -> Iterator[pa.Table]:
     """Raises ArrowInvalid at the first block that needs more care."""
-    with _open(layout.path) as file:
+    with pa.input_stream(layout.path, "gzip" if _is_gzipped(layout.path) else None) as file:
         reader = pyarrow.csv.open_csv(
             file,
             pyarrow.csv.ReadOptions(
@@ -122,7 +126,6 @@ def _regular_batches(layout: _Layout, names: list[str]) -> Iterator[pa.Table]:
                 skip_rows=layout.header_end,
                 encoding=layout.encoding,
                 block_size=BLOCK_BYTES,
-                use_threads=False,
             ),
             pyarrow.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
@@ -158,7 +161,7 @@ def _batches(layout: _Layout, names: list[str], padded: bool) -> Iterator[pa.Tab
             for batch in _regular_batches(layout, names):
                 done += len(batch)
                 yield batch
-        except pa.ArrowInvalid:
+        except (pa.ArrowInvalid, OSError):
             pass
         else:
             if done:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 
 from logitreport.data import usable
-from logitreport.data.columns import Column
+from logitreport.data.columns import GLANCE, Column
 from logitreport.data.roles import Reader, special_mentions, term_mentions
 from logitreport.data.rows import Variable
 from logitreport.errors import Finding, InputError, Problems, shown
@@ -80,7 +81,7 @@ def read_predictors(reader: Reader, problems: Problems, spare: bool = False) -> 
     def read(name: str) -> Column | usable.Reason | InputError:
         result = _typed(reader, name, name not in asked)
         if spare and isinstance(result, Column) and name not in needed_again:
-            table.columns[name] = table.columns[name].take(np.arange(min(len(table), 400)))
+            table.columns[name] = pa.chunked_array([pa.concat_arrays(table.columns[name][:GLANCE].chunks)])
         return result
 
     for name, result in zip(names, map_threads(read, names, len(table) * len(names)), strict=True):

@@ -69,7 +69,7 @@ def _text_reason(column: Column, grouped: bool) -> Reason | None:
     if len(levels) > 12 and _PERSON.fullmatch(_words(column.name)):
         return "identifier"
     serial = len({re.sub(r"\d+", "0", level) for level in glance}) == 1
-    return "identifier" if serial and len(levels) > 60 and rows_each <= 20 else None
+    return "identifier" if serial and len(levels) > 60 and rows_each <= 10 else None
 
 
 def reason_by_values(cells: Cells, column: Column, grouped: bool) -> Reason | None:

@@ -13,10 +13,14 @@ from logitreport.spec.analysis_keys import ModelKeys
 from logitreport.spec.terms import Term
 from logitreport.stats.arrays import Floats, Ints, Values, linear_predictor
 from logitreport.stats.inference import Inference
-from logitreport.stats.likelihood import FirthLikelihood
-from logitreport.stats.newton import Fit, fit, fit_intercept
+from logitreport.stats.firth import Factor, FirthLikelihood
+from logitreport.stats.newton import TIGHT, Fit, fit, fit_intercept
 from logitreport.stats.rank import Basis, independent_columns
 from logitreport.stats.separation import Separation, find_separation
+
+# Refits are used for their coefficients alone, which the last Newton step makes good to this.
+WARM = 1e-7
+MANY_LEVELS = 8
 
 Estimator = Literal["auto", "ml", "firth"]
 
@@ -103,6 +107,20 @@ class Fitted:
         return replace(self, fit=self.ml).inference(keys)
 
 
+def _largest_factor(design: Design, basis: Basis) -> Factor | None:
+    encoding = design.encoding
+    whole = [
+        coding
+        for coding in encoding.codings
+        if len(coding.present) > MANY_LEVELS and np.isin(encoding.blocks[coding.term], basis.kept).all()
+    ]
+    if not whole:
+        return None
+    coding = max(whole, key=lambda coding: len(coding.present))
+    columns = np.searchsorted(basis.kept, encoding.blocks[coding.term][: len(coding.shares)])
+    return Factor(coding.codes(design.rows.columns[coding.variable]), columns)
+
+
 def fit_design(design: Design, estimator: Estimator, near: Fitted | None = None) -> Fitted:
     """`near` speeds the fit up if it has the same columns, and never changes the answer."""
     rows = design.rows
@@ -113,13 +131,13 @@ def fit_design(design: Design, estimator: Estimator, near: Fitted | None = None)
     ):
         near = None
     warm = near.ml if near is not None and near.separation is None else None
-    ml = fit(likelihood, warm)
+    ml = fit(likelihood, warm, TIGHT if warm is None else WARM)
     separation = find_separation(ml)
     if separation is not None and warm is not None:
         ml = fit(likelihood)  # where a limit is approached from must not depend on held-out rows
     chosen, beta = ml, np.zeros(design.x.shape[1])
     if estimator == "firth" or (estimator == "auto" and separation is not None):
-        penalised = FirthLikelihood(likelihood.x, rows.y, rows.w, rows.offset)
+        penalised = FirthLikelihood(likelihood.x, rows.y, rows.w, rows.offset, _largest_factor(design, basis))
         unique = separation is None or separation.rows @ rows.w < 0.1 * rows.total
         chosen = fit(penalised, near.fit if near and near.estimator == "firth" and unique else None)
         beta[basis.kept] = chosen.beta

@@ -15,7 +15,7 @@ from logitreport.model.selection import is_wide
 from logitreport.parallel import spread
 from logitreport.spec.terms import Term
 from logitreport.stats import calibration
-from logitreport.stats.arrays import Floats, sigmoid, weighted_mean
+from logitreport.stats.arrays import Floats, Ints, sigmoid, weighted_mean
 from logitreport.stats.ranking import Ranking
 from logitreport.stats.resample import Fold, bootstrap_weights
 from logitreport.stats.uncertainty import Sampling
@@ -84,14 +84,16 @@ def cross_validate(
     return {name: np.concatenate([fold[name] for fold in scores]) for name in models}
 
 
-def bootstrap_metrics(rows: Rows, log_odds: Floats, fitted_here: bool = False) -> list[float]:
+def bootstrap_metrics(rows: Rows, log_odds: Floats, order: Ints | None = None, fitted_here: bool = False) -> list[float]:
     """`BOOTSTRAP_METRICS`. A maximum likelihood fit is calibrated on its own rows."""
-    p, sampling = sigmoid(log_odds), Sampling(rows.w)
+    y, sampling = rows.y, Sampling(rows.w)
+    # The last Newton step is still taken, so this leaves errors far below the bootstrap's own.
+    tolerance = 1e-3
     return [
-        Ranking(rows.y, p, rows.w).auc,
-        weighted_mean((rows.y - p) ** 2, rows.w),
-        0.0 if fitted_here else calibration.intercept(rows.y, log_odds, sampling)[0],
-        1.0 if fitted_here else calibration.slope(rows.y, log_odds, sampling)[0],
+        Ranking(y, log_odds, rows.w, order).auc,
+        weighted_mean((y - sigmoid(log_odds)) ** 2, rows.w),
+        0.0 if fitted_here else calibration.intercept(y, log_odds, sampling, tolerance)[0],
+        1.0 if fitted_here else calibration.slope(y, log_odds, sampling, None, tolerance)[0],
     ]
 
 
@@ -108,8 +110,9 @@ def _draw(procedure: Procedure, like: Trained, index: int) -> Draw | None:
         return None
     model = procedure.train(drawn, like).final
     log_odds = model.log_odds(rows)
-    apparent = bootstrap_metrics(drawn, log_odds, model.estimator == "ml")
-    return Draw(np.subtract(apparent, bootstrap_metrics(rows, log_odds)), model.encoding.terms)
+    order = np.argsort(-log_odds)
+    apparent = bootstrap_metrics(drawn, log_odds, order, model.estimator == "ml")
+    return Draw(np.subtract(apparent, bootstrap_metrics(rows, log_odds, order)), model.encoding.terms)
 
 
 def bootstrap(procedure: Procedure, trained: Trained, draws: int) -> list[Draw]:

@@ -15,28 +15,21 @@ SETTINGS = {
 }  # fmt: skip
 
 
-def _baseline(cuts: tuple[float, ...] | None, groups: int, values: Values, w: Floats) -> Floats:
-    return Baseline(cuts, (0.0,) * (groups + 1)).tally(values, w)
-
-
 def _predictor_baseline(study: Study, name: str) -> Baseline:
     rows, marks, account = study.train, study.landmarks[name], study.dataset.account
-    levels = study.dataset.variables[name].levels
-    cuts = None if levels is not None else marks.values[:-1] or marks.deciles
-    counts = _baseline(cuts, len(levels or ()) or len(cuts or ()) + 1, rows.columns[name], rows.w)
+    missing = round(rows.total - sum(marks.counts), 6)
     if study.spec.missing == "drop" and name in account.missing:
         # Those rows never reached training, but new data is expected to have them too.
         share = account.missing[name].rows / (account.rows_read - account.rows_filtered)
-        counts[-1] = rows.total * share / (1 - share)
-    return Baseline(cuts, tuple(counts.tolist()))
+        missing = rows.total * share / (1 - share)
+    return Baseline(marks.cuts, (*marks.counts, abs(missing)))
 
 
 def _score_baseline(study: Study) -> Baseline:
-    p, w = sigmoid(study.log_odds), study.train.w
+    scores = Distribution(sigmoid(study.log_odds), study.train.w)
     # Just above each decile, so that a tied score stays on its side on any machine.
-    deciles = Distribution(p, w).quantile(np.arange(1, 10) / 10) * (1 + 1e-12)
-    cuts = tuple(np.unique(deciles).tolist())
-    return Baseline(cuts, tuple(_baseline(cuts, len(cuts) + 1, p, w).tolist()))
+    cuts = np.unique(scores.quantile(np.arange(1, 10) / 10) * (1 + 1e-12))
+    return Baseline(tuple(cuts.tolist()), (*scores.counts(cuts).tolist(), 0.0))
 
 
 def saved_model(study: Study) -> Model:

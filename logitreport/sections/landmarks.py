@@ -18,20 +18,22 @@ class Landmarks:
     usual: float  # the mean, or the commonest level
     values: tuple[float, ...] = ()  # all of them, if it is a factor or takes few
     quartiles: tuple[float, ...] = ()  # rounded and distinct
-    deciles: tuple[float, ...] = ()
     low: float = np.nan
     high: float = np.nan
     step: float = 1.0
     median: float = np.nan
+    cuts: tuple[float, ...] | None = None  # right-closed: its deciles, or its few values
+    counts: tuple[float, ...] = ()  # in those groups, or at each level
 
     @classmethod
     def of(cls, variable: Variable, rows: Rows) -> "Landmarks":
         if variable.levels is not None:
             totals = rows.level_weights(variable.name, len(variable.levels))
-            return cls(int(np.argmax(totals)), tuple(np.flatnonzero(totals).tolist()))
+            present = tuple(np.flatnonzero(totals).tolist())
+            return cls(int(np.argmax(totals)), present, counts=tuple(totals.tolist()))
         seen = Distribution(rows.columns[variable.name], rows.w)
         if not seen.total:
-            return cls(1.0, (1.0,), (1.0,), (), 1.0, 1.0)
+            return cls(1.0, (1.0,), (1.0,), 1.0, 1.0, cuts=(), counts=(0.0,))
         few = tuple(seen.distinct.tolist()) if len(seen.distinct) <= FEW_VALUES else ()
         low, high = seen.values[0], seen.values[-1]
         # A few far values shouldn't squeeze the rest into a corner of a chart.
@@ -39,10 +41,11 @@ class Landmarks:
         reach = (inner_high - inner_low) / 2
         if reach > 0 and not few:
             low, high = max(low, inner_low - reach), min(high, inner_high + reach)
-        deciles = tuple(np.unique(seen.quantile(np.arange(1, 10) / 10)).tolist())
+        cuts = few[:-1] or tuple(np.unique(seen.quantile(np.arange(1, 10) / 10)).tolist())
+        counts = tuple(seen.counts(np.nextafter(cuts, np.inf)).tolist())
         median = float(seen.quantile([0.5])[0])
         step = variable.per or (1.0 if len(few) == 2 and high - low == 1 else _round_step(seen.sd))
-        return cls(seen.mean, few, _quartiles(seen), deciles, float(low), float(high), step, median)
+        return cls(seen.mean, few, _quartiles(seen), float(low), float(high), step, median, cuts, counts)
 
     @property
     def stated(self) -> tuple[float, ...]:

@@ -28,7 +28,7 @@ class FinalModel:
     estimator: str
     intervals: str
     level: float
-    tests: str  # likelihood_ratio, penalised_likelihood_ratio or wald
+    tests: str  # likelihood_ratio, penalised_likelihood_ratio, wald or robust_wald
     df: float  # of t, for clusters and sampling weights
     terms: list[str]
     n: float
@@ -145,6 +145,8 @@ def compute(study: Study) -> FinalModel:
     _note_dependent_columns(study)
     _note_separation(study)
     _note_unseen_levels(study)
+    if not inference.by_likelihood and not rows.sampling.robust:
+        study.note("wald_intervals", "note")
     coefficients = coefficient_table(final, inference, study.dataset.variables)
     term_tests = inference.tests(_term_hypotheses(final))
     deviance = max(final.ml.deviance, 0.0)
@@ -161,7 +163,7 @@ def compute(study: Study) -> FinalModel:
         estimator=final.estimator,
         intervals="profile" if inference.profile else "wald",
         level=study.level,
-        tests="wald" if rows.sampling.robust else penalised + "likelihood_ratio",
+        tests=penalised + "likelihood_ratio" if inference.by_likelihood else "robust_" * rows.sampling.robust + "wald",
         df=inference.df,
         terms=[term.name for term in final.blocks],
         n=count(rows.total) if rows.counted else len(rows),

@@ -65,8 +65,8 @@ def bend_tests(study: Study, null_deviance: float) -> tuple[dict[str, Bend], Ben
     if base is None or len(base.beta) < 2:
         return {}, None
     data, terms = base.likelihood, _squarable(study, inference.columns)
-    log_odds = data.log_odds(base.beta)
-    link = ((log_odds - log_odds.mean()) / max(log_odds.std(), 1e-9))[:, None] ** 2
+    link = data.log_odds(base.beta)[:, None] ** 2
+    link = (link - link.mean()) / max(link.std(), 1e-6)
     wider = WithColumns(
         data.x, data.y, data.w, data.offset, np.array(list(terms.values()), int), link
     )

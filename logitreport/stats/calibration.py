@@ -20,17 +20,17 @@ def _last_coefficient(fitted: Fit, sampling: Sampling) -> tuple[float, float]:
     return float(fitted.beta[-1]), float(covariance[-1, -1])
 
 
-def intercept(y: Floats, log_odds: Floats, sampling: Sampling) -> tuple[float, float]:
+def intercept(y: Floats, log_odds: Floats, sampling: Sampling, tolerance: float = 1e-8) -> tuple[float, float]:
     """Calibration in the large (the slope fixed at one) and its variance."""
     data = Likelihood(np.ones((len(y), 1)), y, sampling.w, np.clip(log_odds, -LIMIT, LIMIT))
-    fitted = descend(data, np.zeros(1), tolerance=1e-8)
+    fitted = descend(data, np.zeros(1), tolerance=tolerance)
     if fitted.information[0, 0] < 1e-6:
         return np.nan, np.nan
     return _last_coefficient(fitted, sampling)
 
 
 def slope(
-    y: Floats, log_odds: Floats, sampling: Sampling, fold: Ints | None = None
+    y: Floats, log_odds: Floats, sampling: Sampling, fold: Ints | None = None, tolerance: float = 1e-8
 ) -> tuple[float, float]:
     """The calibration slope, with an intercept for each fold, and its variance."""
     count = 1 if fold is None else int(fold.max()) + 1
@@ -41,7 +41,7 @@ def slope(
     data = Likelihood(x.T, y, sampling.w)
     ideal = np.zeros(count + 1)
     ideal[-1] = 1
-    fitted = fit(data, Fit(data, ideal, np.nan), tolerance=1e-8)
+    fitted = fit(data, Fit(data, ideal, np.nan), tolerance=tolerance)
     # Constant or perfectly separating predictions leave the slope without information.
     if not fitted.covariance[-1, -1] < 1e4:
         return np.nan, np.nan

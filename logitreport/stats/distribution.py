@@ -72,6 +72,9 @@ class Distribution:
         """How often a value here exceeds one of `other`, ties counting half: the AUC."""
         if not self.total or not other.total:
             return np.nan
-        below = other._weight_before(np.searchsorted(other.values, self.values, "left"))
-        through = other._weight_before(np.searchsorted(other.values, self.values, "right"))
+        places = np.searchsorted(other.values, self.values)
+        below = other._weight_before(places)
+        tied = other.values[np.minimum(places, len(other.values) - 1)] == self.values
+        places[tied] = np.searchsorted(other.values, self.values[tied], "right")
+        through = other._weight_before(places)
         return float(np.average(below + through, weights=self._w) / (2 * other.total))

@@ -7,11 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from logitreport.stats.arrays import Bools, Floats, row_dots
-from logitreport.stats.likelihood import FirthLikelihood, Likelihood
+from logitreport.stats.firth import FirthLikelihood
+from logitreport.stats.likelihood import Likelihood
 from logitreport.stats.newton import Fit, covariance_root, fit
 from logitreport.stats.profile import deviance_gaps, profile_bounds
 from logitreport.stats.separation import Separation
 from logitreport.stats.uncertainty import Sampling, critical_value, p_value
+
+# Profiling a penalised likelihood costs rows times columns cubed: about a minute at this limit.
+MOST_FIRTH_WORK = 3e10
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,10 @@ class Inference:
     ) -> None:
         self._whole, self._separation = fitted, separation
         self.level = level
-        self.profile = profile and not sampling.robust
+        data = fitted.likelihood
+        costly = isinstance(data, FirthLikelihood) and data.cost * data.width > MOST_FIRTH_WORK
+        self.by_likelihood = not sampling.robust and not costly
+        self.profile = profile and self.by_likelihood
         self.df = sampling.df(len(fitted.beta))
         self.rows = np.arange(len(sampling.w))
         self.columns = np.arange(len(fitted.beta))
@@ -111,8 +118,7 @@ class Inference:
     def tests(self, hypotheses: Sequence[tuple[Floats, Floats]]) -> list[Test]:
         """For each pair, test that the first contrasts are zero given that the second are."""
         blocks = [block for own, given in hypotheses for block in (np.vstack([own, given]), given)]
-        robust = self.sampling.robust
-        gaps = [self._wald(block) for block in blocks] if robust else self._deviance_gaps(blocks)
+        gaps = self._deviance_gaps(blocks) if self.by_likelihood else list(map(self._wald, blocks))
         statistics = np.maximum(np.subtract(gaps[::2], gaps[1::2]), 0).tolist()
         return [
             Test(statistic, len(own), p_value(statistic, len(own), self.df))
@@ -170,6 +176,9 @@ class Inference:
             free[0, 0], free[1:, 1:] = 1, rest
         if not free.size:
             return float(data.expand(np.zeros(data.width)).deviance - self._whole.deviance)
+        nearest = free @ (free.T @ self._whole.beta)
+        if (data.log_odds(nearest) * data.sign < 0)[data.w > 0].all() and data.offset is None:
+            return 0.0  # the other terms still separate every row
         reduced = fit(Likelihood((free.T @ data.x.T).T, data.y, data.w, data.offset), None, 1e-7)
         return max(reduced.deviance - self._whole.deviance, 0.0)
 

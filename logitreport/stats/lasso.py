@@ -101,8 +101,7 @@ class _Walker:
         return beta
 
 
-def _held_out_error(likelihood: Likelihood, fold: Fold, path: Floats, measure: Measure) -> Floats:
-    held = replace(likelihood.take(fold.rows), w=fold.weights)
+def _held_out_error(held: Likelihood, path: Floats, measure: Measure) -> Floats:
     errors = np.empty(len(path))
     for k, beta in enumerate(path):
         eta = held.log_odds(beta)
@@ -114,6 +113,18 @@ def _held_out_error(likelihood: Likelihood, fold: Fold, path: Floats, measure: M
             own = np.clip(sigmoid(-eta * held.sign), 1e-5, 1 - 1e-5)
             errors[k] = -2 * np.log(own) @ held.w / held.w.sum()
     return errors
+
+
+def _overfitted(held: list[Likelihood], path: list[Floats]) -> bool:
+    """Whether every fold now predicts far worse than with no predictors at all.
+
+    Smaller penalties only overfit more, and they are the slowest part of the path.
+    """
+    for k, fold in enumerate(held, 1):
+        empty, now = _held_out_error(fold, np.array([path[0][k], path[-1][k]]), "deviance")
+        if now < 1.05 * empty:
+            return False
+    return True
 
 
 def cross_validated_lasso(likelihood: Likelihood, folds: list[Fold], measure: Measure) -> LassoPath:
@@ -135,15 +146,18 @@ def cross_validated_lasso(likelihood: Likelihood, folds: list[Fold], measure: Me
     largest = max(float((abs(score[1:]) / unit_cost[0, 1:]).max()), 1e-12)
     ratio = 1e-2 if likelihood.width - 1 > w.sum() else 1e-4
     penalties = largest * ratio ** np.linspace(0, 1, PENALTIES)
+    held = [replace(likelihood.take(fold.rows), w=fold.weights) for fold in folds]
     path: list[Floats] = [walker.start, walker.start]
     for penalty in penalties:
         ahead = path[-1] + (path[-1] - path[-2]) * ratio ** (1 / (PENALTIES - 1))
         path.append(walker.solve(np.where(ahead * path[-1] > 0, ahead, 0), penalty * unit_cost))
+        if measure == "deviance" and len(path) % 5 == 0 and _overfitted(held, path):
+            break
     paths = np.array(path[2:]).swapaxes(0, 1)
     paths[0, 0, 1:] = 0
 
     errors = np.array(
-        [_held_out_error(likelihood, *pair, measure) for pair in zip(folds, paths[1:], strict=True)]
+        [_held_out_error(*pair, measure) for pair in zip(held, paths[1:], strict=True)]
     )
     scored = ~np.isnan(errors[:, 0])
     shares = np.array([fold.weights.sum() for fold in folds])[scored]
@@ -153,4 +167,4 @@ def cross_validated_lasso(likelihood: Likelihood, folds: list[Fold], measure: Me
     loss = -mean if measure == "auc" else mean
     best = int(np.argmax(loss <= loss.min() + 1e-14))
     simplest = int(np.argmax(loss <= loss[best] + se[best]))
-    return LassoPath(penalties, paths[0], mean, se, best, simplest)
+    return LassoPath(penalties[: len(mean)], paths[0], mean, se, best, simplest)

@@ -1,4 +1,4 @@
-"""The weighted binomial deviance and its derivatives, plain and with Firth's penalty."""
+"""The weighted binomial deviance and its derivatives."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -6,7 +6,10 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from logitreport.stats.arrays import Bools, Floats, Ints, over_blocks, row_dots, sigmoid
+from logitreport.stats.arrays import Bools, Floats, Ints, over_blocks, row_dots
+
+# Log-odds are exponentiated up to here, clear of overflow and of slow subnormal numbers.
+LARGEST = 300.0
 
 
 class Expansion(NamedTuple):
@@ -61,27 +64,28 @@ class Likelihood:
             start[0] -= self.offset @ self.w / self.w.sum()
         return start
 
-    def _miss(self, betas: Floats, x: Floats, rows: slice) -> tuple[Floats, Floats]:
-        """Each row's chance of the other outcome, and one over its chance of its own."""
+    def _miss(self, betas: Floats, x: Floats, rows: slice) -> tuple[Floats, Floats, Floats]:
+        """Each row's chance of the other outcome, one over its chance of its own, and its loss."""
         odds = betas @ x.T
         if self.offset is not None:
             odds += self.offset[rows]
         odds *= self.sign[rows]
-        np.exp(np.clip(odds, -300.0, 700.0, out=odds), out=odds)
+        beyond = np.maximum(odds - LARGEST, 0) if odds.max() > LARGEST else None
+        np.exp(odds.clip(-LARGEST, LARGEST, out=odds), out=odds)
         inverse = odds + 1
         odds /= inverse
-        return odds, inverse
+        loss = np.log(inverse)
+        return odds, inverse, loss if beyond is None else loss + beyond
 
     def evaluate(self, betas: Floats, weights: Floats | None = None) -> tuple[Floats, Floats]:
         """Deviance and score at each row of `betas`; `weights` may give each its own."""
 
         def work(rows: slice) -> Floats:
             x = self.block(rows)
-            miss, inverse = self._miss(betas, x, rows)
-            np.log(inverse, out=inverse)
+            miss, _, loss = self._miss(betas, x, rows)
             w = self.w[rows] if weights is None else weights[:, rows]
             packed = np.empty((len(betas), self.width + 1))
-            packed[:, -1] = inverse @ w if weights is None else row_dots(inverse, w)
+            packed[:, -1] = loss @ w if weights is None else row_dots(loss, w)
             miss *= w * self.sign[rows]
             packed[:, :-1] = miss @ x
             return packed
@@ -94,13 +98,13 @@ class Likelihood:
 
         def work(rows: slice) -> Floats:
             x, w = self.block(rows), self.w[rows]
-            miss, inverse = self._miss(beta, x, rows)
+            miss, inverse, loss = self._miss(beta, x, rows)
             miss *= w
             scaled = x.T * np.sqrt(miss / inverse)
             packed = np.zeros((self.width + 2, self.width))
             packed[:-2] = scaled @ scaled.T
             packed[-2] = (miss * self.sign[rows]) @ x
-            packed[-1, 0] = np.log(inverse) @ w
+            packed[-1, 0] = loss @ w
             return packed
 
         total = over_blocks(work, len(self.y), self.width)
@@ -121,41 +125,3 @@ class WithColumns(Likelihood):
     def block(self, rows: slice) -> Floats:
         columns = self.x[rows].T
         return np.concatenate([columns, columns[self.squared] ** 2, self.extra[rows].T]).T
-
-
-class FirthLikelihood(Likelihood):
-    """The deviance minus the log-determinant of the information (Jeffreys' prior)."""
-
-    penalised = True
-
-    def _penalise(self, beta: Floats) -> tuple[Expansion, Floats]:
-        plain = super().expand(beta)
-        try:
-            root = np.linalg.cholesky(plain.information)
-        except np.linalg.LinAlgError:
-            return plain._replace(deviance=np.inf), np.zeros(len(self.y))
-        whiten = np.linalg.inv(root)
-        leverage = np.empty(len(self.y))
-
-        def work(rows: slice) -> Floats:
-            x = self.block(rows)
-            p = sigmoid(self.log_odds(beta, rows))
-            white = whiten @ x.T
-            leverage[rows] = self.w[rows] * p * (1 - p) * np.einsum("ij,ij->j", white, white)
-            return (leverage[rows] * (0.5 - p)) @ x
-
-        score = plain.score + over_blocks(work, len(self.y), self.width)
-        deviance = plain.deviance - 2 * float(np.log(np.diag(root)).sum())
-        return Expansion(deviance, score, plain.information), leverage
-
-    def expand(self, beta: Floats) -> Expansion:
-        return self._penalise(beta)[0]
-
-    def evaluate(self, betas: Floats, weights: Floats | None = None) -> tuple[Floats, Floats]:
-        points = [self.expand(beta) for beta in betas]
-        return np.array([at.deviance for at in points]), np.array([at.score for at in points])
-
-    def augmented_information(self, beta: Floats) -> Floats:
-        """The information with each row's leverage added to its weight, as logistf reports."""
-        leverage = self._penalise(beta)[1]
-        return Likelihood(self.x, self.y, self.w + leverage, self.offset).expand(beta).information

@@ -11,6 +11,7 @@ from logitreport.stats.likelihood import Likelihood
 
 # Tolerances bound the Newton decrement: the deviance that the gradient says is left to gain.
 TIGHT = 1e-10
+NOISE = 1e-13  # the relative rounding error of a deviance
 MEMORY = 12
 MANY_ROWS = 60_000
 
@@ -85,10 +86,6 @@ def _newton_step(information: Floats, basis: Floats | None, scores: Floats) -> F
     return _newton_step(basis.T @ information @ basis, None, scores @ basis) @ basis.T
 
 
-def _noise(deviance: Floats | float) -> Floats:
-    return np.asarray(1e-13 * np.abs(deviance) + 1e-12)
-
-
 def descend(
     likelihood: Likelihood, beta: Floats, basis: Floats | None = None, tolerance: float = TIGHT
 ) -> Fit:
@@ -97,20 +94,22 @@ def descend(
     history: History = []
     for _ in range(300):
         newton = partial(_newton_step, here.information, basis)
-        step = _secant_step(here.score[None], history, newton)[0]
+        step = _secant_step(here.score[None], history, newton)[0] if history else newton(here.score)
         decrement = float(step @ here.score)
         if decrement < tolerance:
             if abs(step).max() < 0.01:
                 return Fit(likelihood, beta + step, here.deviance - decrement, here.information)
             break
         step *= min(1.0, (4 + abs(beta).max()) / abs(step).max())
-        for _halving in range(40):
+        for halvings in range(40):  # noqa: B007
             there = likelihood.expand(beta + step)
-            if there.deviance <= here.deviance + _noise(here.deviance):
+            if there.deviance <= here.deviance + NOISE * (abs(here.deviance) + 10):
                 break
             step /= 2
         else:
             break
+        if halvings > 10 and there.deviance >= here.deviance:
+            break  # rounding error is all that is left
         if likelihood.penalised:  # the information leaves out the penalty's own curvature
             history = [*history[-MEMORY:], (step[None], (here.score - there.score)[None])]
         beta, here = beta + step, there
@@ -146,7 +145,7 @@ def descend_together(
             break
         step *= (length[active] / np.maximum(abs(step).max(axis=1) / 4, 1))[:, None]
         tried, tried_score = likelihood.evaluate(beta[active] + step)
-        better = tried <= deviance[active] + _noise(deviance[active])
+        better = tried <= deviance[active] + NOISE * (abs(deviance[active]) + 10)
         move, change = np.zeros_like(beta), np.zeros_like(beta)
         move[active], change[active] = step, score[active] - tried_score
         history = [*history[-MEMORY:], (move, change)]

@@ -1,0 +1,3 @@
+data: {path: ../../../tables/admissions.csv}
+outcome: {column: Admit, event: Admitted}
+weights: {column: Freq, kind: frequency}

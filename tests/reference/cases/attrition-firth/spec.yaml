@@ -1,0 +1,3 @@
+data: {path: ../../../tables/attrition.csv}
+outcome: {column: Attrition}
+predictors: [Age, Department, JobRole, OverTime, MonthlyIncome]

@@ -1,0 +1,3 @@
+data: {path: ../../../tables/endometrial.csv}
+outcome: {column: HG}
+model: {estimator: ml}

@@ -1,0 +1,2 @@
+data: {path: ../../../tables/endometrial.csv}
+outcome: {column: HG}

@@ -1,0 +1,3 @@
+data: {path: ../../../tables/esoph.csv}
+outcome: {events: ncases, non_events: ncontrols}
+predictors: [alcgp, tobgp]

@@ -1,0 +1,3 @@
+data: {path: ../../../tables/visits.csv}
+outcome: {column: y}
+id: person

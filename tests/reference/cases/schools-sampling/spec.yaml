@@ -1,0 +1,3 @@
+data: {path: ../../../tables/schools.csv}
+outcome: {column: sch.wide}
+weights: {column: pw, kind: sampling}

@@ -1,0 +1,2 @@
+data: {path: ../../../tables/wdbc.csv}
+outcome: {column: diagnosis, event: malignant}

@@ -1,0 +1,96 @@
+"""The kernel, profiles and separation against statsmodels and SciPy's general optimisers."""
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from scipy import optimize
+
+from logitreport.stats.firth import Factor, FirthLikelihood
+from logitreport.stats.likelihood import Likelihood
+from logitreport.stats.newton import fit
+from logitreport.stats.profile import deviance_gaps, profile_bounds
+from logitreport.stats.rank import independent_columns
+from logitreport.stats.separation import find_separation
+
+
+def problem(seed, rows=80, columns=4, strength=1.0):
+    rng = np.random.default_rng(seed)
+    x = np.column_stack([np.ones(rows), rng.standard_t(3, (rows, columns - 1))])
+    log_odds = x @ rng.normal(size=columns) * strength
+    y = (rng.logistic(size=rows) < log_odds) * 1.0
+    return Likelihood(x, y, rng.integers(1, 4, rows) * 1.0, rng.normal(size=rows) / 2)
+
+
+def deviance(data, beta):
+    return 2 * np.logaddexp(0, (data.x @ beta + data.offset) * (1 - 2 * data.y)) @ data.w
+
+
+def profile(data, fitted, value):
+    """The least deviance with coefficient 1 held at `value`."""
+    found = optimize.minimize(
+        lambda rest: deviance(data, np.insert(rest, 1, value)), np.delete(fitted.beta, 1), tol=1e-9
+    )
+    return found.fun - fitted.deviance
+
+
+@pytest.mark.parametrize("rows", [80, 70_000])
+def test_fit_and_covariance_match_statsmodels(rows):
+    data = problem(1, rows)
+    family = sm.families.Binomial()
+    theirs = sm.GLM(data.y, data.x, family, offset=data.offset, freq_weights=data.w).fit(tol=1e-12)
+    ours = fit(data)
+    np.testing.assert_allclose(ours.beta, theirs.params, rtol=1e-6)
+    np.testing.assert_allclose(np.sqrt(ours.covariance.diagonal()), theirs.bse, rtol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_profile_bounds_and_tests_match_a_general_optimiser(seed):
+    data = problem(seed, rows=40, strength=1 + seed % 3)
+    fitted = fit(data)
+    if find_separation(fitted):
+        return
+    contrast = np.eye(4)[1:2]
+    for bound in profile_bounds(fitted, contrast, 1.96):
+        assert profile(data, fitted, bound[0]) == pytest.approx(1.96**2, abs=1e-3)
+    gap = deviance_gaps(fitted, [contrast])[0]
+    assert gap == pytest.approx(profile(data, fitted, 0.0), rel=1e-5, abs=1e-6)
+
+
+def separated_rows(data):
+    """One linear programme for each row: can it be put strictly on its own side?"""
+    signed = data.x * (2 * data.y - 1)[:, None]
+    zeros = np.zeros(len(signed))
+    return [optimize.linprog(-row, -signed, zeros, bounds=(-1, 1)).fun < -1e-7 for row in signed]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_separated_rows_are_exactly_those_of_a_full_linear_programme(seed):
+    rng = np.random.default_rng(seed)
+    x = np.column_stack([np.ones(18), rng.integers(0, 3, (18, 3)), rng.random(18) < 0.15])
+    x = x[:, independent_columns(x, np.ones(18)).kept]
+    data = Likelihood(x, (rng.logistic(size=18) < 2 * (x[:, 1] - 1)) * 1.0, np.ones(18))
+    found = find_separation(fit(data))
+    assert (found.rows.tolist() if found else [False] * 18) == separated_rows(data)
+
+
+def test_a_far_outlier_is_not_separation():
+    data = problem(3, rows=200)
+    data.x[0, 1] = 1e4 * np.sign(fit(data).beta[1]) * (2 * data.y[0] - 1)
+    assert find_separation(fit(data)) is None
+
+
+def test_absorbing_a_factor_leaves_firths_fit_unchanged():
+    data = problem(5, rows=120)
+    groups = np.arange(120) % 12
+    x = np.column_stack([data.x, np.eye(12)[groups, 1:]])
+    plain = fit(FirthLikelihood(x, data.y, data.w))
+    absorbed = fit(FirthLikelihood(x, data.y, data.w, None, Factor(groups, np.arange(4, 15))))
+    np.testing.assert_allclose(absorbed.beta, plain.beta, atol=1e-6)
+
+
+def test_the_later_of_dependent_columns_is_dropped():
+    x = problem(2).x
+    wide = np.column_stack([x[:, :3], 2 * x[:, 1] - x[:, 2] + 5, x[:, 3]])
+    basis = independent_columns(wide, np.ones(len(x)))
+    assert basis.kept.tolist() == [0, 1, 2, 4]
+    np.testing.assert_allclose(basis.recipe[:, 3], [5, 2, -1, 0], atol=1e-9)

@@ -1,0 +1,95 @@
+"""Any table with any spec gives a report or a message for the user, never another exception."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from logitreport import InputError, analyze, monitor
+
+METHODS = ["best_subset_aic", "best_subset_bic", "forward_aic", "backward_bic", "lasso"]
+REBALANCERS = ["weights", "oversample", "undersample", "smote", "rose"]
+THRESHOLDS = [0.3, "youden", "f1", {"sensitivity": 0.9}, {"specificity": 1}, {"cost_ratio": 4}]
+
+
+def random_table(rng):
+    n = int(rng.choice([8, 15, 40, 150, 400]))
+    x = rng.normal(size=n)
+    y = rng.random(n) < 1 / (1 + np.exp(-rng.choice([0, 1, 3, 50]) * x + rng.choice([0, 2])))
+    numbers = {
+        "x": x,
+        "positive": np.exp(rng.normal(size=n) * rng.choice([0.1, 3])),
+        "count": rng.poisson(rng.choice([0.05, 2]), n),
+        "flag": (rng.random(n) < rng.choice([0.03, 0.5])) * 1,
+        "huge": 2e7 + rng.integers(0, 50, n),
+        "tiny": rng.normal(size=n) * 1e-9,
+        "twice": 2 * x,
+        "same": np.full(n, 3.3),
+    }
+    levels = {
+        "g": rng.choice(["a", "b", "<c>"], n, p=[0.6, 0.37, 0.03]),
+        "items": rng.choice(["값", "$1 & $2"], n),
+        "many": rng.choice([f"level {k}" for k in range(9)], n),
+        "echo": np.where(y, "up", rng.choice(["up", "down"], n)),
+    }
+    frame = pd.DataFrame({"y": y * 1, **numbers, **levels})
+    for name in rng.choice([*numbers, *levels], rng.integers(3)):
+        frame[name] = frame[name].mask(rng.random(n) < 0.1)
+    design = {"w": rng.integers(0, 5, n), "site": rng.integers(rng.choice([4, 30]), size=n)}
+    extras = {"off": rng.normal(size=n), "old": rng.random(n) * rng.choice([1, 600])}
+    return frame.assign(**design, **extras), list(numbers), list(levels)
+
+
+def random_spec(rng, numbers, levels):
+    def pick(options):
+        return options[rng.integers(len(options))]
+
+    def some(options, most):
+        return [str(name) for name in rng.choice(options, rng.integers(1, most + 1), replace=False)]
+
+    plain = some(numbers + levels, 4)
+    terms = [
+        {"square": pick(numbers)},
+        {"log": "positive"},
+        {"bins": pick(numbers), "cuts": [0, 1]},
+        {"spline": pick(numbers), "knots": pick([3, 5])},
+        {"interaction": [pick(numbers), pick(levels)]},
+        {"interaction": [str(n) for n in rng.choice(numbers + levels[:2], pick([2, 3]), replace=False)]},
+    ]
+    roles = dict(zip(["x", pick(["y", "color", "line"]), "facet"], plain, strict=False))
+    methods = some(METHODS, 2)
+    optional = {
+        "missing": "impute",
+        "weights": {"column": "w", "kind": pick(["frequency", "sampling"])},
+        "cluster": "site",
+        "offset": "off",
+        "language": "ko",
+        "model": {"estimator": pick(["ml", "firth"]), "intervals": pick(["profile", "wald"])},
+        "selection": {"methods": methods, "use": pick([*methods, "full"]), "refine": pick([0, 1])},
+        "compare": {"rival": some(numbers + levels, 2), "old": {"score": "old"}},
+        "validation": pick([{"test": 0.3}, {"test": 0.2, "validation": 0.2}, {"bootstrap": 5}]),
+        "threshold": pick(THRESHOLDS),
+        "rebalancing": {"methods": some(REBALANCERS, 2)},
+        "effects": [roles | {"scale": pick(["probability", "odds", "log_odds"])}, {"x": plain[0], "fitted": True}],
+        "subgroups": some(numbers + levels, 2),
+        "output": {"primer": True},
+        "checks": {"auc": {"min": 0.7}, "psi": {"max": 0.25}, "forbid": ["separation"]},
+    }
+    chosen = {key: value for key, value in optional.items() if rng.random() < 0.3}
+    return {"outcome": "y", "predictors": plain + [t for t in terms if rng.random() < 0.2], **chosen}
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_report_or_a_clear_refusal(seed):
+    rng = np.random.default_rng(seed)
+    frame, numbers, levels = random_table(rng)
+    try:
+        analysis = analyze(random_spec(rng, numbers, levels), frame, workers=1)
+    except InputError as error:
+        assert all(problem.endswith((".", "?")) for problem in error.problems)
+        return
+    json.dumps(analysis.to_dict(), allow_nan=False)
+    assert "<c>" not in analysis.to_html()
+    assert analysis.model.predict(frame).probability.dropna().between(0, 1).all()
+    assert "</html>" in monitor(analysis.model, frame, "site").to_html()
