@@ -46,7 +46,9 @@ def process(*command: object, repeats: int = 1) -> Timing:
             "sys.exit(os.waitstatus_to_exitcode(status))"
         )
         done = subprocess.run(
-            [sys.executable, "-S", "-c", launcher, *map(str, command)], capture_output=True, text=True
+            [sys.executable, "-S", "-c", launcher, *map(str, command)],
+            capture_output=True,
+            text=True,
         )
         if done.returncode not in (0, 3):
             raise RuntimeError(done.stderr.strip()[-300:])

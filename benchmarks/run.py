@@ -89,16 +89,28 @@ def reports(folder: Path) -> Iterator[Contest]:
                                         "rebalancing": {"methods": rebalancing["methods"][:4]}}),
     ):  # fmt: skip
         data, large = DATA / f"{name}.csv", name == "caravan"
-        spec = spec_file(folder, name, {"data": str(data), "outcome": outcome, "validation": {"column": "sample"}, **keys})
+        spec = spec_file(
+            folder,
+            name,
+            {"data": str(data), "outcome": outcome, "validation": {"column": "sample"}, **keys},
+        )
         flags = "selection" in keys, "rebalancing" in keys
         theirs = rscript("report", data, outcome, event, *flags, folder, repeats=1 if large else 3)
         html = logitreport("run", spec, "--format", "html", repeats=3)
         yield Contest(f"Command to HTML: {name}", "R Markdown", html, theirs, 5 if large else 2)
         if not large:
             both = logitreport("run", spec, repeats=3)
-            yield Contest(f"Command to HTML and PDF: {name}", "R Markdown, HTML alone", both, theirs, 1)
+            yield Contest(
+                f"Command to HTML and PDF: {name}", "R Markdown, HTML alone", both, theirs, 1
+            )
         python = best_of(2, lambda spec=spec: analyze(spec).to_html())
-        yield Contest(f"Python to HTML, once imported: {name}", "R Markdown", python, theirs, 5 if large else 2)
+        yield Contest(
+            f"Python to HTML, once imported: {name}",
+            "R Markdown",
+            python,
+            theirs,
+            5 if large else 2,
+        )
 
 
 def fit(_: Path) -> Iterator[Contest]:
@@ -121,7 +133,10 @@ def fit(_: Path) -> Iterator[Contest]:
     by_rows = np.ascontiguousarray(x)
     peers = {
         "scikit-learn, no standard errors": min(
-            (best_of(3, lambda x=layout: LogisticRegression(C=np.inf).fit(x, y).coef_[0, 1:3]) for layout in (x, by_rows)),
+            (
+                best_of(3, lambda x=layout: LogisticRegression(C=np.inf).fit(x, y).coef_[0, 1:3])
+                for layout in (x, by_rows)
+            ),
             key=lambda timing: timing.seconds,
         ),
         "glum": best_of(1, glum),
@@ -137,14 +152,28 @@ def subsets(_: Path) -> Iterator[Contest]:
     prepared = study(ATTRITION, "Attrition", predictors=numeric)
     with computing():
         ours = best_of(5, lambda: selector(prepared).choose("best_subset_aic").criterion)
-    yield Contest("Best subset by AIC, 15 columns", "glm on every subset", ours, r_peer("subsets", ATTRITION), 1000, 1e-7)
+    yield Contest(
+        "Best subset by AIC, 15 columns",
+        "glm on every subset",
+        ours,
+        r_peer("subsets", ATTRITION),
+        1000,
+        1e-7,
+    )
 
 
 def forward(_: Path) -> Iterator[Contest]:
     prepared = study(DATA / "caravan.csv", "Purchase", exclude="sample")
     with computing():
         ours = best_of(3, lambda: selector(prepared).choose("forward_aic").criterion)
-    yield Contest("Forward AIC, all of Caravan", "MASS::stepAIC", ours, r_peer("forward", DATA / "caravan.csv"), 100, 1e-6)
+    yield Contest(
+        "Forward AIC, all of Caravan",
+        "MASS::stepAIC",
+        ours,
+        r_peer("forward", DATA / "caravan.csv"),
+        100,
+        1e-6,
+    )
 
 
 def _intervals(estimator: str) -> Timing:
@@ -161,11 +190,25 @@ def _intervals(estimator: str) -> Timing:
 
 
 def profile(_: Path) -> Iterator[Contest]:
-    yield Contest("Profile intervals, full attrition model", "confint", _intervals("ml"), r_peer("profile", ATTRITION), 10, 1e-3)
+    yield Contest(
+        "Profile intervals, full attrition model",
+        "confint",
+        _intervals("ml"),
+        r_peer("profile", ATTRITION),
+        10,
+        1e-3,
+    )
 
 
 def firth(_: Path) -> Iterator[Contest]:
-    yield Contest("Firth with profile intervals, the same", "logistf", _intervals("firth"), r_peer("firth", ATTRITION), 5, 1e-3)
+    yield Contest(
+        "Firth with profile intervals, the same",
+        "logistf",
+        _intervals("firth"),
+        r_peer("firth", ATTRITION),
+        5,
+        1e-3,
+    )
 
 
 def lasso(folder: Path) -> Iterator[Contest]:
@@ -183,19 +226,35 @@ def lasso(folder: Path) -> Iterator[Contest]:
 
         with computing():
             ours = best_of(1, work)
-        yield Contest(f"10-fold lasso, {name}", "cv.glmnet", ours, r_peer("lasso", path, outcome, event), target, 1e-4)
+        yield Contest(
+            f"10-fold lasso, {name}",
+            "cv.glmnet",
+            ours,
+            r_peer("lasso", path, outcome, event),
+            target,
+            1e-4,
+        )
 
 
 def bootstrap(_: Path) -> Iterator[Contest]:
     prepared = study(DATA / "hmda.csv", "deny", exclude="sample", validation={"bootstrap": 200})
     with computing():
         ours = best_of(3, lambda: bootstrap_section.compute(prepared).metrics["auc"].corrected)
-    yield Contest("200 bootstrap validations, HMDA", "rms::validate", ours, r_peer("bootstrap", DATA / "hmda.csv"), 10, 5e-3)
+    yield Contest(
+        "200 bootstrap validations, HMDA",
+        "rms::validate",
+        ours,
+        r_peer("bootstrap", DATA / "hmda.csv"),
+        10,
+        5e-3,
+    )
 
 
 def million(folder: Path) -> Iterator[Contest]:
     path = simulated_csv(folder, 1_000_000, 50)
-    run = logitreport("run", spec_file(folder, "million", {"data": str(path), "outcome": "y"}), repeats=2)
+    run = logitreport(
+        "run", spec_file(folder, "million", {"data": str(path), "outcome": "y"}), repeats=2
+    )
     results = json.loads((folder / "million-report" / "results.json").read_bytes())
     ours, theirs = Timing(run.seconds, results["model"]["deviance"]), r_peer("glm", path)
     work = f"Default report (HTML and PDF), 1,000,000 × 50 CSV, {run.gigabytes:.1f} GB"
@@ -205,7 +264,11 @@ def million(folder: Path) -> Iterator[Contest]:
 def main() -> None:
     warnings.simplefilter("ignore")
     every = [reports, fit, subsets, forward, profile, firth, lasso, bootstrap, million]
-    print("| Work | logitreport | Peer | Peer's time | Ratio | Target | Answers |\n" + "|---" * 7 + "|")
+    print(
+        "| Work | logitreport | Peer | Peer's time | Ratio | Target | Answers |\n"
+        + "|---" * 7
+        + "|"
+    )
     with tempfile.TemporaryDirectory() as folder:
         for benchmark in (b for b in every if b.__name__ in sys.argv[1:] or len(sys.argv) == 1):
             try:

@@ -55,7 +55,11 @@ def random_spec(rng, numbers, levels):
         {"bins": pick(numbers), "cuts": [0, 1]},
         {"spline": pick(numbers), "knots": pick([3, 5])},
         {"interaction": [pick(numbers), pick(levels)]},
-        {"interaction": [str(n) for n in rng.choice(numbers + levels[:2], pick([2, 3]), replace=False)]},
+        {
+            "interaction": [
+                str(n) for n in rng.choice(numbers + levels[:2], pick([2, 3]), replace=False)
+            ]
+        },
     ]
     roles = dict(zip(["x", pick(["y", "color", "line"]), "facet"], plain, strict=False))
     methods = some(METHODS, 2)
@@ -71,13 +75,20 @@ def random_spec(rng, numbers, levels):
         "validation": pick([{"test": 0.3}, {"test": 0.2, "validation": 0.2}, {"bootstrap": 5}]),
         "threshold": pick(THRESHOLDS),
         "rebalancing": {"methods": some(REBALANCERS, 2)},
-        "effects": [roles | {"scale": pick(["probability", "odds", "log_odds"])}, {"x": plain[0], "fitted": True}],
+        "effects": [
+            roles | {"scale": pick(["probability", "odds", "log_odds"])},
+            {"x": plain[0], "fitted": True},
+        ],
         "subgroups": some(numbers + levels, 2),
         "output": {"primer": True},
         "checks": {"auc": {"min": 0.7}, "psi": {"max": 0.25}, "forbid": ["separation"]},
     }
     chosen = {key: value for key, value in optional.items() if rng.random() < 0.3}
-    return {"outcome": "y", "predictors": plain + [t for t in terms if rng.random() < 0.2], **chosen}
+    return {
+        "outcome": "y",
+        "predictors": plain + [t for t in terms if rng.random() < 0.2],
+        **chosen,
+    }
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -28,7 +28,7 @@ def _filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _is_number(cell: str) -> bool:
+def is_number(cell: str) -> bool:
     return re.fullmatch(r"[-+]?[\d.,]*\d", cell.strip()) is not None
 
 
@@ -53,7 +53,7 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str], source: 
     # A header that is narrower than its rows must be reported, not passed over.
     if named and _filled(rows[named[-1]]) > max(width / 2, 1):
         return named[-1]
-    words = [index for index in wide if not any(map(_is_number, rows[index]))]
+    words = [index for index in wide if not any(map(is_number, rows[index]))]
     return words[0] if words and words[0] < wide[0] + 3 else (wide or filled)[0]
 
 
@@ -72,7 +72,7 @@ def _is_footer(batch: pa.Table, index: int) -> bool:
     cells = [column[index].as_py().strip() for column in batch.columns]
     first = next(position for position, cell in enumerate(cells) if cell)
     if len(cells) > 2 and _filled(cells) == 1 and first < 2:
-        return re.search(r"^[*#※(]|:|\S+\s+\S+\s+\S", cells[first]) is not None
+        return re.search(r"^[*#※(`]|:|\S+\s+\S+\s+\S", cells[first]) is not None
     return any(
         TOTAL.fullmatch(cell) and pc.sum(pc.equal(column, column[index])).as_py() == 1
         for cell, column in zip(cells, batch.columns, strict=True)

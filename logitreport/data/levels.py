@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from logitreport.data.numbers import parse_number
+from logitreport.spec.base import name_key
 
 YES_NO = (
     ("1", "0"),
@@ -22,6 +23,11 @@ def natural_order(level: str) -> tuple[bool, float, list[tuple[int, str]], str]:
     parts = re.split(r"([0-9]{1,18})", level.casefold())
     chunks = [(int(part), "") if index % 2 else (0, part) for index, part in enumerate(parts)]
     return number is None, number or 0.0, chunks, level
+
+
+def spelling_key(level: str) -> str:
+    """Equal for levels that are probably one level typed in two ways."""
+    return name_key("".join(c for c in level if c.isprintable() or c.isspace())).rstrip(".")
 
 
 def match_level(written: str, levels: Sequence[str]) -> int | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logitreport.data.columns import Cells
+from logitreport.data.cells import Cells
 from logitreport.data.dates import DateError, parse_days
 from logitreport.data.levels import MISSING_LEVEL, natural_order
 from logitreport.data.roles import NO_RULES

@@ -81,7 +81,9 @@ def read_predictors(reader: Reader, problems: Problems, spare: bool = False) -> 
     def read(name: str) -> Column | usable.Reason | InputError:
         result = _typed(reader, name, name not in asked)
         if spare and isinstance(result, Column) and name not in needed_again:
-            table.columns[name] = pa.chunked_array([pa.concat_arrays(table.columns[name][:GLANCE].chunks)])
+            table.columns[name] = pa.chunked_array(
+                [pa.concat_arrays(table.columns[name][:GLANCE].chunks)]
+            )
         return result
 
     for name, result in zip(names, map_threads(read, names, len(table) * len(names)), strict=True):

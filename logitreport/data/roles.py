@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from logitreport.data.columns import Cells, Column
+from logitreport.data.cells import Cells
+from logitreport.data.columns import Column
 from logitreport.data.dates import DateError, parse_days
 from logitreport.data.levels import match_level
 from logitreport.data.numbers import parse_number

@@ -5,7 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from logitreport.data.columns import Cells, Column
+from logitreport.data.cells import Cells
+from logitreport.data.columns import Column
 from logitreport.data.table import UNNAMED
 
 Reason = Literal["empty", "constant", "row_number", "identifier", "free_text", "date"]

@@ -1,10 +1,12 @@
 """Excel and OpenDocument workbooks."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from logitreport.data import grid
@@ -20,9 +22,33 @@ def _text(cell: object) -> str:
     return str(cell)
 
 
-def _cells(book: CalamineWorkbook, sheet: str, count: int | None = None) -> list[list[str]]:
-    rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False, nrows=count)
+def _stored(
+    book: CalamineWorkbook, sheet: str, count: int | None = None
+) -> Sequence[Sequence[object]]:
+    return book.get_sheet_by_name(sheet).to_python(skip_empty_area=False, nrows=count)
+
+
+def _as_text(rows: Sequence[Sequence[object]]) -> list[list[str]]:
     return [[_text(cell) for cell in row] for row in rows]
+
+
+def _typed(text: pa.ChunkedArray, stored: Iterable[object]) -> pa.ChunkedArray:
+    """Cells that the workbook holds as numbers are numbers, whatever the decimal mark."""
+    if all(type(cell) in (int, float) or cell == "" for cell in stored):
+        return pc.cast(pc.if_else(pc.equal(text, ""), None, text), pa.float64())
+    return text
+
+
+def _has_wanted_column(head: list[list[str]], wanted: set[str]) -> bool:
+    """A codebook also holds the name, but with other names below it rather than values."""
+    index = grid.find_header(head, wanted, "")
+    for at, cell in enumerate(head[index]):
+        below = [row[at] for row in head[index + 1 :] if row[at]]
+        if name_key(cell) in wanted and (
+            len(set(below)) < len(below) or any(map(grid.is_number, below))
+        ):
+            return True
+    return False
 
 
 def _choose_sheet(book: CalamineWorkbook, path: Path, asked: str | None, wanted: set[str]) -> str:
@@ -43,10 +69,10 @@ def _choose_sheet(book: CalamineWorkbook, path: Path, asked: str | None, wanted:
         return visible[0]
     tables, matching = [], []
     for name in visible:
-        head = _cells(book, name, grid.HEAD_ROWS)
+        head = _as_text(_stored(book, name, grid.HEAD_ROWS))
         if sum(grid.used_width(row) > 1 for row in head) > 1:
             tables.append(name)
-            if wanted & set(map(name_key, head[grid.find_header(head, wanted, name)])):
+            if _has_wanted_column(head, wanted):
                 matching.append(name)
     candidates = matching or tables or names[:1]
     if len(candidates) > 1:
@@ -65,11 +91,12 @@ def read_workbook(path: Path, keys: ReadKeys, wanted: Collection[str]) -> Table:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheet = _choose_sheet(book, path, keys.sheet, set(map(name_key, wanted)))
-            rows = _cells(book, sheet)
+            stored = _stored(book, sheet)
     except CalamineError as error:
         raise InputError(
-            f"{path} can't be read as a workbook ({error}). Save it again without a password."
+            f"{path} can't be read as a workbook ({error}). Save it again, with no password."
         ) from None
+    rows = _as_text(stored)
     name = f"{path} (sheet {shown(sheet)})"
     index = (keys.header_row or grid.find_header(rows[: grid.HEAD_ROWS], wanted, name) + 1) - 1
     width = grid.used_width(rows[index]) if index < len(rows) else 0
@@ -91,6 +118,9 @@ def read_workbook(path: Path, keys: ReadKeys, wanted: Collection[str]) -> Table:
     cells = grid.text_batch([row[margin:width] for row in body], names)
     batch, empty, footer = next(grid.tidy_batches([cells]))
     reading = Reading("workbook", None, None, sheet, index, empty, footer)
-    columns = dict(zip(names, batch.columns, strict=True))
+    columns = {
+        own: _typed(batch[at], (stored[row - 1][margin + at] for row in places[: len(batch)]))
+        for at, own in enumerate(names)
+    }
     numbers = np.arange(1, len(batch) + 1)
     return Table(name, columns, numbers, reading, locate=partial(_sheet_row, places))

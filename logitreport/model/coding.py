@@ -87,7 +87,12 @@ class Coding:
         """For other weights on the rows that this was learned from; itself if nothing changes."""
         if self.levels is None and not self.indicator and self.term.kind != "spline":
             return self
-        if self.term.kind == "column" and self.levels is not None and not self.lacks_levels and np.bincount(rows.columns[self.variable], rows.w).all():
+        if (
+            self.term.kind == "column"
+            and self.levels is not None
+            and not self.lacks_levels
+            and np.bincount(rows.columns[self.variable], rows.w).all()
+        ):
             return self
         fresh = _learn(self.term, rows, variable, impute)
         return self if fresh == self and not self.lacks_levels else _with_scales(fresh, rows)

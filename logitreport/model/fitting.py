@@ -12,8 +12,8 @@ from logitreport.model.encoding import Design, Encoding
 from logitreport.spec.analysis_keys import ModelKeys
 from logitreport.spec.terms import Term
 from logitreport.stats.arrays import Floats, Ints, Values, linear_predictor
-from logitreport.stats.inference import Inference
 from logitreport.stats.firth import Factor, FirthLikelihood
+from logitreport.stats.inference import Inference
 from logitreport.stats.newton import TIGHT, Fit, fit, fit_intercept
 from logitreport.stats.rank import Basis, independent_columns
 from logitreport.stats.separation import Separation, find_separation
@@ -112,7 +112,8 @@ def _largest_factor(design: Design, basis: Basis) -> Factor | None:
     whole = [
         coding
         for coding in encoding.codings
-        if len(coding.present) > MANY_LEVELS and np.isin(encoding.blocks[coding.term], basis.kept).all()
+        if len(coding.present) > MANY_LEVELS
+        and np.isin(encoding.blocks[coding.term], basis.kept).all()
     ]
     if not whole:
         return None
@@ -137,7 +138,9 @@ def fit_design(design: Design, estimator: Estimator, near: Fitted | None = None)
         ml = fit(likelihood)  # where a limit is approached from must not depend on held-out rows
     chosen, beta = ml, np.zeros(design.x.shape[1])
     if estimator == "firth" or (estimator == "auto" and separation is not None):
-        penalised = FirthLikelihood(likelihood.x, rows.y, rows.w, rows.offset, _largest_factor(design, basis))
+        penalised = FirthLikelihood(
+            likelihood.x, rows.y, rows.w, rows.offset, _largest_factor(design, basis)
+        )
         unique = separation is None or separation.rows @ rows.w < 0.1 * rows.total
         chosen = fit(penalised, near.fit if near and near.estimator == "firth" and unique else None)
         beta[basis.kept] = chosen.beta

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from logitreport.data.columns import Cells
+from logitreport.data.cells import Cells
 from logitreport.data.levels import MISSING_LEVEL, YES_NO_WORDS, match_level
 from logitreport.data.numbers import Mark, parse_number
 from logitreport.data.roles import NO_RULES

@@ -84,7 +84,9 @@ def cross_validate(
     return {name: np.concatenate([fold[name] for fold in scores]) for name in models}
 
 
-def bootstrap_metrics(rows: Rows, log_odds: Floats, order: Ints | None = None, fitted_here: bool = False) -> list[float]:
+def bootstrap_metrics(
+    rows: Rows, log_odds: Floats, order: Ints | None = None, fitted_here: bool = False
+) -> list[float]:
     """`BOOTSTRAP_METRICS`. A maximum likelihood fit is calibrated on its own rows."""
     y, sampling = rows.y, Sampling(rows.w)
     # The last Newton step is still taken, so this leaves errors far below the bootstrap's own.
@@ -112,7 +114,9 @@ def _draw(procedure: Procedure, like: Trained, index: int) -> Draw | None:
     log_odds = model.log_odds(rows)
     order = np.argsort(-log_odds)
     apparent = bootstrap_metrics(drawn, log_odds, order, model.estimator == "ml")
-    return Draw(np.subtract(apparent, bootstrap_metrics(rows, log_odds, order)), model.encoding.terms)
+    return Draw(
+        np.subtract(apparent, bootstrap_metrics(rows, log_odds, order)), model.encoding.terms
+    )
 
 
 def bootstrap(procedure: Procedure, trained: Trained, draws: int) -> list[Draw]:

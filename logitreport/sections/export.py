@@ -5,7 +5,7 @@ import numpy as np
 from logitreport.model.saved import FORMAT, Baseline, HeldOut, Model
 from logitreport.sections import evaluation
 from logitreport.sections.study import Study
-from logitreport.stats.arrays import Floats, Values, sigmoid
+from logitreport.stats.arrays import sigmoid
 from logitreport.stats.distribution import Distribution
 
 SETTINGS = {

@@ -45,7 +45,9 @@ class Landmarks:
         counts = tuple(seen.counts(np.nextafter(cuts, np.inf)).tolist())
         median = float(seen.quantile([0.5])[0])
         step = variable.per or (1.0 if len(few) == 2 and high - low == 1 else _round_step(seen.sd))
-        return cls(seen.mean, few, _quartiles(seen), float(low), float(high), step, median, cuts, counts)
+        return cls(
+            seen.mean, few, _quartiles(seen), float(low), float(high), step, median, cuts, counts
+        )
 
     @property
     def stated(self) -> tuple[float, ...]:

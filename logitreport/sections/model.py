@@ -163,7 +163,9 @@ def compute(study: Study) -> FinalModel:
         estimator=final.estimator,
         intervals="profile" if inference.profile else "wald",
         level=study.level,
-        tests=penalised + "likelihood_ratio" if inference.by_likelihood else "robust_" * rows.sampling.robust + "wald",
+        tests=penalised + "likelihood_ratio"
+        if inference.by_likelihood
+        else "robust_" * rows.sampling.robust + "wald",
         df=inference.df,
         terms=[term.name for term in final.blocks],
         n=count(rows.total) if rows.counted else len(rows),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logitreport.data.columns import Cells
+from logitreport.data.cells import Cells
 from logitreport.data.periods import Period
 from logitreport.errors import shown
 from logitreport.model.saved import Baseline, Model

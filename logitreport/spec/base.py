@@ -16,7 +16,7 @@ def tidy(text: str) -> str:
 
 def name_key(name: str) -> str:
     """Names match regardless of letter case, spacing and Unicode composition."""
-    return " ".join(tidy(name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _as_text(value: object) -> object:

@@ -66,7 +66,9 @@ class _Walk:
 def parse_yaml(text: str, name: str) -> tuple[Any, dict[KeyPath, int], Problems]:
     """The document, each key's line, and any repeated keys."""
     try:
-        node = YAML(typ="base", pure=True).compose(text)
+        node = YAML(typ="base", pure=True).compose(
+            text.replace("\u00a0", " ")
+        )  # as pasted from the web
     except RecursionError:
         raise InputError(f"{name}: {TOO_LARGE}") from None
     except YAMLError as error:

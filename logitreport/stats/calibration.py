@@ -20,7 +20,9 @@ def _last_coefficient(fitted: Fit, sampling: Sampling) -> tuple[float, float]:
     return float(fitted.beta[-1]), float(covariance[-1, -1])
 
 
-def intercept(y: Floats, log_odds: Floats, sampling: Sampling, tolerance: float = 1e-8) -> tuple[float, float]:
+def intercept(
+    y: Floats, log_odds: Floats, sampling: Sampling, tolerance: float = 1e-8
+) -> tuple[float, float]:
     """Calibration in the large (the slope fixed at one) and its variance."""
     data = Likelihood(np.ones((len(y), 1)), y, sampling.w, np.clip(log_odds, -LIMIT, LIMIT))
     fitted = descend(data, np.zeros(1), tolerance=tolerance)
@@ -30,7 +32,11 @@ def intercept(y: Floats, log_odds: Floats, sampling: Sampling, tolerance: float 
 
 
 def slope(
-    y: Floats, log_odds: Floats, sampling: Sampling, fold: Ints | None = None, tolerance: float = 1e-8
+    y: Floats,
+    log_odds: Floats,
+    sampling: Sampling,
+    fold: Ints | None = None,
+    tolerance: float = 1e-8,
 ) -> tuple[float, float]:
     """The calibration slope, with an intercept for each fold, and its variance."""
     count = 1 if fold is None else int(fold.max()) + 1

@@ -45,6 +45,8 @@ class FirthLikelihood(Likelihood):
     def _penalty(self, variance: Floats) -> tuple[float, Floats]:
         """The log-determinant, up to a constant, and each row's leverage."""
         x, groups = self._others, None if self.factor is None else self.factor.groups
+        totals: Floats
+        sums: Floats
         if groups is None:
             totals, sums = variance.sum(keepdims=True), (variance @ x)[None]
         else:
@@ -79,9 +81,11 @@ class FirthLikelihood(Likelihood):
         return float(np.log(totals).sum() + 2 * np.log(root.diagonal()).sum()), leverage
 
     def _penalties(self, betas: Floats) -> tuple[Floats, Floats, Floats]:
-        """For each row of `betas`: the penalty, the leverages, and the chances of the other outcome."""
+        """For each of `betas`: the penalty, the leverages, and the other outcome's chances."""
         miss, inverse, _ = self._miss(betas, self.x, slice(None))
-        found = map_threads(self._penalty, miss / inverse * self.w, self.cost / 20 * (len(betas) > 1))
+        found = map_threads(
+            self._penalty, miss / inverse * self.w, self.cost / 20 * (len(betas) > 1)
+        )
         return np.array([value for value, _ in found]), np.array([h for _, h in found]), miss
 
     def _adjustments(self, betas: Floats) -> tuple[Floats, Floats]:

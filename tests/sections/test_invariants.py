@@ -24,7 +24,8 @@ EVERYTHING = {
     "scenarios": [{"a": 1}],
 }
 CONCLUSIONS = ["model", "odds_ratios", "crude", "marginal_effects", "selection", "evaluation",
-               "threshold", "deciles", "subgroups", "comparison", "rebalancing", "scenarios"]  # fmt: skip
+               "threshold", "deciles", "subgroups", "comparison", "rebalancing",
+               "scenarios"]  # fmt: skip
 
 
 def table(seed):
@@ -36,7 +37,9 @@ def table(seed):
 def conclusions(spec, frame):
     results = analyze(spec, frame).to_dict()
     checks = ["verdicts", "curvature", "gvif", "hosmer_lemeshow", "link_test", "sample_size"]
-    return {key: results[key] for key in CONCLUSIONS} | {k: results["diagnostics"][k] for k in checks}
+    return {key: results[key] for key in CONCLUSIONS} | {
+        k: results["diagnostics"][k] for k in checks
+    }
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -115,7 +118,9 @@ def test_selection_and_rebalancing_on_noise_score_as_chance():
         rng = np.random.default_rng(seed)
         noise = pd.DataFrame(rng.normal(size=(200, 25))).add_prefix("x")
         methods = analyze(spec, noise.assign(y=rng.random(200) < 0.3)).results.rebalancing
-        areas += [method.samples["cross_validation"].metrics["auc"].value for method in methods.values()]
+        areas += [
+            method.samples["cross_validation"].metrics["auc"].value for method in methods.values()
+        ]
     assert np.mean(areas) == pytest.approx(0.5, abs=0.05)
 
 

@@ -98,7 +98,9 @@ def test_rileys_worked_example():
 
 def test_holm_matches_r():
     # p.adjust(c(0.01, NA, 0.04, 0.03), "holm")
-    assert holm([0.01, np.nan, 0.04, 0.03]) == pytest.approx([0.03, np.nan, 0.06, 0.06], nan_ok=True)
+    assert holm([0.01, np.nan, 0.04, 0.03]) == pytest.approx(
+        [0.03, np.nan, 0.06, 0.06], nan_ok=True
+    )
 
 
 def test_psi_gives_an_empty_bin_half_a_row():

@@ -1,0 +1,143 @@
+"""From stored cells to numbers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from logitreport.data import numbers
+from logitreport.data.columns import (
+    GLANCE,
+    Column,
+    StoredCells,
+    is_number_type,
+    is_text_type,
+)
+from logitreport.data.numbers import Mark, Written, parse_number
+from logitreport.errors import InputError, shown
+from logitreport.spec.data_keys import VariableKeys
+from logitreport.stats.arrays import Bools, Floats
+
+LARGEST_NUMBER = 1e100
+
+
+UNIT = r"^[-+]?[\d.,]*\d ?(?P<unit>[^\d.,\s<>+~\-][^\d<>+~]{0,11})$"
+
+
+@dataclass(frozen=True)
+class Numbers:
+    column: Column
+    unreadable: Bools
+    cells: pa.Array | None = None
+
+    def cell(self, row: int) -> str:
+        return str(self.column.values[row] if self.cells is None else self.cells[row].as_py())
+
+
+def shared_unit(text: pa.Array) -> str | None:
+    """The unit, such as kg, if every cell is a number followed by that same one."""
+    units = pc.unique(pc.struct_field(pc.extract_regex(text.drop_null(), UNIT), "unit")).to_pylist()
+    return units[0] if len(units) == 1 and units[0] not in (None, "", "%") else None
+
+
+class NumberCells(StoredCells):
+    """Settles the decimal mark, and marks or refuses what is not a number."""
+
+    @cached_property
+    def proven_marks(self) -> set[Mark]:
+        """The decimal marks that the first rows of any numeric column leave no doubt about."""
+        proven = set(self._known_marks)
+        for stored in list(self.table.columns.values()):
+            if is_text_type(stored.type):
+                written = Written.of(pc.utf8_trim_whitespace(stored[:GLANCE]).combine_chunks())
+                if (written.readable["."] | written.readable[","]).mean() > 0.5:
+                    proven |= {mark for mark in numbers.MARKS if written.proof(mark)}
+        return proven
+
+    def _mark(self, name: str, written: Written) -> Mark:
+        if self.keys.decimal is not None and self.table.reading.format == "delimited":
+            return self.keys.decimal
+        point, comma = written.proof("."), written.proof(",")
+        unclear = np.flatnonzero(written.ambiguous())
+        if point or comma or not len(unclear):
+            return "," if comma > point else "."
+        if self.keys.decimal is not None:
+            return self.keys.decimal
+        separator, example = self.table.reading.separator, written.text[int(unclear[0])].as_py()
+        commas_elsewhere = self.proven_marks == {","}
+        if commas_elsewhere and separator not in (",", None):
+            return ","
+        if separator in (",", None):
+            plain = not commas_elsewhere or (separator == "," and "," in example)
+        else:
+            plain = self.proven_marks == {"."} or ("." in example and separator != ";")
+        if plain:
+            return "."
+        raise self.table.error(
+            name,
+            f"in {shown(example)} the mark could be a decimal or a thousands separator. "
+            'Set data.decimal to "." or ",".',
+            int(unclear[0]),
+        )
+
+    def _plain_numbers(self, text: pa.Array) -> Floats | None:
+        """The quick way, for cells that Arrow reads as they stand."""
+        try:
+            pc.cast(text[:GLANCE], pa.float64())
+            values = np.asarray(pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False))
+        except pa.ArrowInvalid:
+            return None
+        glance = Written.of(text[:GLANCE])
+        doubt = self.keys.decimal == "," or (not glance.proof(".") and glance.ambiguous().any())
+        return None if doubt else values
+
+    def numbers(self, name: str, rules: VariableKeys) -> Numbers:
+        """Every cell that can be read as a number. The others are marked, not refused."""
+        stored = self.table.columns[name]
+        markers: dict[str, int] = {}
+        text = unit = values = None
+        unreadable = np.zeros(len(stored), dtype=bool)
+        if not rules.recode:
+            if is_number_type(stored.type) or pa.types.is_boolean(stored.type):
+                values = numbers.floats(stored)
+            elif is_text_type(stored.type):
+                values = self._plain_numbers(stored)
+        if values is None:
+            text, markers = self._present(name, rules)
+            values = self._plain_numbers(text)
+        if values is None and text is not None:
+            unit = shared_unit(text)
+            bare = pc.utf8_slice_codeunits(text, 0, -len(unit)) if unit else text
+            written = Written.of(pc.utf8_rtrim_whitespace(bare))
+            mark = self._mark(name, written)
+            self.table.reading.decimal_comma |= mark == ","
+            values = written.values(mark)
+            unreadable = np.isnan(values) & ~np.asarray(text.is_null())
+        assert values is not None
+        for listed in self._listed(rules):
+            if (number := parse_number(listed)) is not None and (found := values == number).any():
+                markers[listed] = markers.get(listed, 0) + int(found.sum())
+                values = np.where(found, np.nan, values)
+        unreadable |= abs(values) > LARGEST_NUMBER
+        return Numbers(Column(name, values, None, markers, unit), unreadable, text)
+
+    def numeric(self, name: str, rules: VariableKeys) -> Column:
+        found = self.numbers(name, rules)
+        if found.unreadable.any():
+            raise self._stray(found)
+        return found.column
+
+    def _stray(self, found: Numbers) -> InputError:
+        row, name = int(np.argmax(found.unreadable)), found.column.name
+        others = int(found.unreadable.sum()) - 1
+        fix = (
+            "Correct it, list it under missing_values, or set the column's type to categorical."
+            if np.isnan(found.column.values[row])
+            else "Replace it with a finite number or leave the cell empty."
+        )
+        more = f" (nor {'is 1 other cell' if others == 1 else f'are {others} others'})" * bool(
+            others
+        )
+        return self.table.error(name, f"{shown(found.cell(row))} is not a number{more}. {fix}", row)
