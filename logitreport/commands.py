@@ -90,7 +90,7 @@ def run(
         if outcome is None:
             job = load_job(source, overrides)
         else:
-            out = out or Path(f"{source.name.split('.')[0]}-report")
+            out = out or Path(f"{Path(source.name.removesuffix('.gz')).stem}-report")
             given = load_job({"outcome": outcome}, overrides)
             loaded = read_table(source, given.spec.data, [outcome])
             text = starter_spec(loaded[0], _relative(source, out), outcome, event, given.written)

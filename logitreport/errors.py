@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 FindingCode = Literal[
-    "aliased", "cluster_split", "collinearity", "curvature", "drift", "earlier_results_missing",
+    "aliased", "cluster_split", "coded_category", "collinearity", "curvature", "drift",
+    "earlier_results_missing",
     "few_clusters", "fewer_folds", "imputed", "inexact_search", "influence", "leakage", "left_out",
     "link", "miscalibration", "new_levels", "no_signal", "performance_drop", "poor_fit",
     "repeated_id", "rows_dropped", "selection", "separation", "small_sample", "suspect_code",

@@ -53,9 +53,10 @@ def _typed(reader: Reader, name: str, optional: bool) -> Column | usable.Reason 
 
 
 def _repeats(reader: Reader, name: str) -> bool:
-    """Whether an identifier recurs often enough for its rows to be clusters."""
+    """Whether an identifier recurs. Names can by chance, so they must do so often."""
     column = reader.labels(name)
-    return 4 < len(column.levels or ()) < 0.8 * (~column.missing).sum()
+    share = 1.0 if usable.reason_by_name(name, 1) else 0.8
+    return bool(4 < len(column.levels or ()) < share * (~column.missing).sum())
 
 
 def read_predictors(reader: Reader, problems: Problems, spare: bool = False) -> Predictors:
@@ -91,6 +92,8 @@ def read_predictors(reader: Reader, problems: Problems, spare: bool = False) -> 
             problems.add(result)
         elif isinstance(result, Column):
             found.columns[name] = result
+            if reader.rules(name).type is None and usable.looks_like_codes(result):
+                found.findings.append(Finding("coded_category", "warning", name))
         else:
             found.left_out[name] = result
             found.findings.append(Finding("left_out", "note", name, {"reason": result}))

@@ -7,6 +7,7 @@ import numpy as np
 
 from logitreport.data.cells import Cells
 from logitreport.data.columns import Column
+from logitreport.data.level_cells import MOST_LEVELS
 from logitreport.data.table import UNNAMED
 
 Reason = Literal["empty", "constant", "row_number", "identifier", "free_text", "date"]
@@ -20,11 +21,18 @@ _FUSED_ID = re.compile(
 )
 _PERSON = re.compile(
     r"(patient|subject|participant|respondent|person|customer|client|employee|student|account"
-    r"|member|case|record|serial|(first |last |full |user ?|sur)?name|e ?mail|phone"
+    r"|member|case|record|serial|(first|last|full|user|sur)? ?name|e ?mail|phone"
     r"|이름|성명|환자|고객)"
     r"( (no|nr|num|number|code|key|name))?|no|index|seq"
 )
 _ROW_NAMES = re.compile(r"unnamed 0|row ?names?|row ?(no|num|number)")
+
+
+_CATEGORY = re.compile(
+    r"(^| )(race|ethnic\w*|region|state|country|site|cent(re|er)|hospital|clinic|branch|store|type"
+    r"|code|category|group|arm|occupation|job|industry|marital|religion)( |$)"
+    r"|지역|직업|종류|유형|코드|구분"
+)
 
 
 def _words(name: str) -> str:
@@ -37,6 +45,14 @@ def reason_by_name(name: str, position: int) -> Reason | None:
     if (position == 0 and name == UNNAMED.format(1)) or _ROW_NAMES.fullmatch(words):
         return "row_number"
     return "identifier" if _ID_NAME.search(words) or _FUSED_ID.fullmatch(words) else None
+
+
+def looks_like_codes(column: Column) -> bool:
+    """Whole numbers, under a name that usually holds unordered categories."""
+    if column.levels is not None or not _CATEGORY.search(_words(column.name)):
+        return False
+    distinct = np.unique(column.values[~column.missing])
+    return 2 < len(distinct) <= 100 and not (distinct % 1).any()
 
 
 def _numeric_reason(column: Column, grouped: bool) -> Reason | None:
@@ -63,6 +79,9 @@ def _text_reason(column: Column, grouped: bool) -> Reason | None:
     wordy = np.mean([len(level.split()) for level in glance]) >= 4
     if wordy and rows_each < 5 and len(levels) > 2 and not grouped:
         return "free_text"
+    once = (np.bincount(column.values + 1)[1:] == 1).mean()
+    if len(levels) > MOST_LEVELS and once > 0.5 and rows_each >= 2 and not grouped:
+        return "free_text"  # typed answers: a few are common and most are unique
     if sum(bool(re.fullmatch(r"\S+@\S+\.\S+", level)) for level in glance) > len(glance) / 2:
         return "identifier"
     if rows_each < 2 and len(levels) > (50 if grouped else 7):

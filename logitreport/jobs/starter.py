@@ -135,7 +135,7 @@ def starter_spec(
     keys: dict[str, Any] = {"data": data, **given, "outcome": {"column": outcome}} | {"data": data}
     if event is not None:
         keys["outcome"]["event"] = event
-    basic = dump(keys, "  ")
+    basic = dump(keys | {"data": data | {"path": table.name.partition(" (sheet ")[0]}}, "  ")
 
     def dataset() -> Dataset:
         return prepare(_job(keys), replace(table, columns=dict(table.columns)), "")

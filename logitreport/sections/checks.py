@@ -10,7 +10,8 @@ from logitreport.spec.report_keys import Limits
 
 # What undermines the whole report comes first; any code not listed follows these.
 URGENCY: tuple[FindingCode, ...] = (
-    "performance_drop", "drift", "leakage", "suspect_code", "repeated_id", "no_signal",
+    "performance_drop", "drift", "leakage", "suspect_code", "coded_category", "repeated_id",
+    "no_signal",
     "separation", "rows_dropped", "imputed", "cluster_split", "curvature", "link", "poor_fit",
     "small_sample", "miscalibration",
 )  # fmt: skip

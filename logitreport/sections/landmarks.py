@@ -44,7 +44,7 @@ class Landmarks:
         cuts = few[:-1] or tuple(np.unique(seen.quantile(np.arange(1, 10) / 10)).tolist())
         counts = tuple(seen.counts(np.nextafter(cuts, np.inf)).tolist())
         median = float(seen.quantile([0.5])[0])
-        step = variable.per or (1.0 if len(few) == 2 and high - low == 1 else _round_step(seen.sd))
+        step = variable.per or _round_step(seen)
         return cls(
             seen.mean, few, _quartiles(seen), float(low), float(high), step, median, cuts, counts
         )
@@ -57,11 +57,13 @@ class Landmarks:
         )
 
 
-def _round_step(sd: float) -> float:
-    """One unit, unless that is a tiny or an enormous change; then a power of ten."""
-    if not sd > 0 or 0.25 <= sd < 50:
+def _round_step(seen: Distribution) -> float:
+    """One unit, unless that is a tiny change or more than the data spans; then a power of ten."""
+    span = seen.values[-1] - seen.values[0]
+    whole = not (seen.distinct[:50] % 1).any()
+    if not seen.sd > 0 or (seen.sd < 30 and (whole or (span > 2 and seen.sd > 0.2))):
         return 1.0
-    return float(10.0 ** math.floor(math.log10(sd) + 0.4))
+    return float(10.0 ** math.floor(math.log10(seen.sd) + 0.15))
 
 
 def _quartiles(seen: Distribution) -> tuple[float, ...]:

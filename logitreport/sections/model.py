@@ -87,23 +87,21 @@ def _note_dependent_columns(study: Study) -> None:
         )
 
 
-def _separates_alone(study: Study, term: Term) -> bool:
+def _separates_alone(study: Study, term: Term) -> str | None:
+    """Whether it does so completely, in part, or not at all."""
     coding, rows = study.final.encoding.coding.get(term), study.train
     if coding is None:
-        return False
+        return None
     values = rows.columns[coding.variable]
-    groups = np.isnan(values) if coding.indicator else None
-    if coding.levels is not None:
-        groups = coding.codes(values)
-    if groups is not None:
-        events, total = np.bincount(groups, rows.y), np.bincount(groups)
-        if ((total > 0) & ((events == 0) | (events == total))).any():
-            return True
-    if coding.levels is not None:
-        return False
-    column = next(coding.raw(values))
-    others, events = column[rows.y == 0], column[rows.y == 1]
-    return bool(others.max() <= events.min() or events.max() <= others.min())
+    groups = coding.codes(values) if coding.levels is not None else np.isnan(values)
+    events, total = np.bincount(groups, rows.y), np.bincount(groups)
+    pure = ((events == 0) | (events == total))[total > 0]
+    gap = -1.0
+    if coding.levels is None:
+        column = next(coding.raw(values))
+        others, hits = column[rows.y == 0], column[rows.y == 1]
+        gap = float(max(hits.min() - others.max(), others.min() - hits.max()))
+    return "complete" if pure.all() or gap > 0 else "partial" if pure.any() or gap == 0 else None
 
 
 def _note_separation(study: Study) -> None:
@@ -112,18 +110,19 @@ def _note_separation(study: Study) -> None:
         return
     infinite = ~separation.estimable(np.eye(final.parameters))
     involved = [term for term, block in final.blocks.items() if infinite[block].any()]
-    alone = [term for term in involved if _separates_alone(study, term)]
-    figures = {
-        "complete": separation.complete,
-        "rows": count(separation.rows @ study.train.w),
-        "estimator": final.estimator,
-    }
-    for term in alone:
-        study.note("separation", "warning", term.name, terms=[term.name], alone=True, **figures)
-    if not alone or (len(involved) > len(alone) and not separation.complete):
-        rest = [term.name for term in involved if term not in alone]
-        single = rest[0] if len(rest) == 1 else None
-        study.note("separation", "warning", single, terms=rest, alone=False, **figures)
+    alone = {term.name: how for term in involved if (how := _separates_alone(study, term))}
+    rows = count(separation.rows @ study.train.w)
+
+    def note(terms: list[str], complete: bool) -> None:
+        single = terms[0] if len(terms) == 1 else None
+        figures = {"terms": terms, "complete": complete, "rows": rows, "estimator": final.estimator}
+        study.note("separation", "warning", single, **figures)
+
+    for name, how in alone.items():
+        note([name], how == "complete")
+    rest = [term.name for term in involved if separation.complete or term.name not in alone]
+    if rest and "complete" not in alone.values():
+        note(rest, separation.complete)
 
 
 def _note_unseen_levels(study: Study) -> None:

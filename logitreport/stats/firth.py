@@ -50,9 +50,9 @@ class FirthLikelihood(Likelihood):
         if groups is None:
             totals, sums = variance.sum(keepdims=True), (variance @ x)[None]
         else:
-            totals = np.bincount(groups, variance) * 1.0
+            totals = np.bincount(groups, variance).astype(float)
             by_column = [np.bincount(groups, column * variance) for column in x.T]
-            sums = np.reshape(by_column, (x.shape[1], len(totals))).T
+            sums = np.array(by_column, dtype=float).reshape(x.shape[1], len(totals)).T
         totals[totals == 0] = 1  # a level that these weights leave out
         means = (sums / totals[:, None]).T
         leverage = variance / (totals if groups is None else totals[groups])
@@ -70,6 +70,8 @@ class FirthLikelihood(Likelihood):
             root = np.linalg.cholesky(over_blocks(gram, len(x), x.shape[1] + 1))
         except np.linalg.LinAlgError:
             return -np.inf, leverage
+        if root.diagonal().min(initial=np.inf) ** 2 < 1e-14 * variance.sum():
+            return -np.inf, leverage  # what is left is rounding error
         whiten = np.linalg.inv(root)
 
         def add_leverage(rows: slice) -> Floats:
@@ -81,32 +83,30 @@ class FirthLikelihood(Likelihood):
         return float(np.log(totals).sum() + 2 * np.log(root.diagonal()).sum()), leverage
 
     def _penalties(self, betas: Floats) -> tuple[Floats, Floats, Floats]:
-        """For each of `betas`: the penalty, the leverages, and the other outcome's chances."""
+        """For each of `betas`: the penalty, what it adds to the score, and the leverages."""
         miss, inverse, _ = self._miss(betas, self.x, slice(None))
-        found = map_threads(
-            self._penalty, miss / inverse * self.w, self.cost / 20 * (len(betas) > 1)
-        )
-        return np.array([value for value, _ in found]), np.array([h for _, h in found]), miss
-
-    def _adjustments(self, betas: Floats) -> tuple[Floats, Floats]:
-        penalties, leverage, miss = self._penalties(betas)
-        return penalties, (leverage * (0.5 - miss) * self.sign) @ self.x
+        cells = self.cost / 5 * (len(betas) > 1)
+        found = map_threads(self._penalty, miss / inverse * self.w, cells)
+        leverage = np.array([h for _, h in found])
+        scores = (leverage * (0.5 - miss) * self.sign) @ self.x
+        return np.array([value for value, _ in found]), scores, leverage
 
     def expand(self, beta: Floats) -> Expansion:
-        plain, (penalty, score) = super().expand(beta), self._adjustments(beta[None])
-        return Expansion(plain.deviance - penalty[0], plain.score + score[0], plain.information)
+        plain, (penalty, score, leverage) = super().expand(beta), self._penalties(beta[None])
+        deviance = float(plain.deviance - penalty[0])
+        return Expansion(deviance, plain.score + score[0], plain.information, leverage[0])
 
     def evaluate(self, betas: Floats, weights: Floats | None = None) -> tuple[Floats, Floats]:
         deviance, score = super().evaluate(betas)
         step = max(AT_ONCE_CELLS // len(self.y), 1)
         for start in range(0, len(betas), step):
             part = slice(start, start + step)
-            penalties, adjustments = self._adjustments(betas[part])
+            penalties, adjustments, _ = self._penalties(betas[part])
             deviance[part] -= penalties
             score[part] += adjustments
         return deviance, score
 
     def augmented_information(self, beta: Floats) -> Floats:
         """The information with each row's leverage added to its weight, as logistf reports."""
-        leverage = self._penalties(beta[None])[1][0]
+        leverage = self._penalties(beta[None])[2][0]
         return Likelihood(self.x, self.y, self.w + leverage, self.offset).expand(beta).information

@@ -16,6 +16,7 @@ class Expansion(NamedTuple):
     deviance: float
     score: Floats
     information: Floats
+    leverage: Floats | None = None  # under a penalty
 
 
 @dataclass(frozen=True, eq=False)

@@ -103,7 +103,7 @@ def plan_moves(
     width = likelihood.width
     score: Floats = np.zeros(width)
     if information is None:
-        _, score, information = likelihood.expand(beta)
+        _, score, information, _ = likelihood.expand(beta)
     root = covariance_root(information[np.ix_(inside, inside)])
     covariance = np.zeros((width, width))
     covariance[np.ix_(inside, inside)] = root @ root.T

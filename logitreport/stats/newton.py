@@ -101,6 +101,8 @@ def descend(
                 return Fit(likelihood, beta + step, here.deviance - decrement, here.information)
             break
         step *= min(1.0, (4 + abs(beta).max()) / abs(step).max())
+        if here.leverage is not None:  # the penalty is far from quadratic in rows that it rests on
+            step /= max(float((here.leverage * (likelihood.x @ step) ** 2).max()) ** 0.5 / 3, 1)
         for halvings in range(40):  # noqa: B007
             there = likelihood.expand(beta + step)
             if there.deviance <= here.deviance + NOISE * (abs(here.deviance) + 10):

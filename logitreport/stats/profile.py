@@ -28,7 +28,7 @@ def refit_holding(
         free = np.linalg.qr(held[k].T, mode="complete")[0][:, len(held[k]) :]
         start = fits.beta[k]
         if not np.isfinite(fits.deviance[k]):
-            start = start - free @ (free.T @ start)
+            start = start - free @ (free.T @ start)  # the nearest point to zero is never extreme
         alone = descend(fit.likelihood, start, free, 1e-8) if free.size else None
         if alone is not None:
             fits.beta[k], fits.deviance[k] = alone.beta, alone.deviance
