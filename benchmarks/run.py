@@ -1,6 +1,7 @@
 """Times logitreport beside its peers, checks that the answers agree, and prints the ratios.
 
-Usage: ./dev benchmark [NAME ...]    Names are those of the functions below; the default is all.
+Usage: python3 dev.py benchmark [NAME ...]
+Names are those of the functions below; the default is all.
 """
 
 import json

@@ -18,7 +18,7 @@ Limits = tuple[float | None, float | None]
 
 PAGE_WIDTH = 482  # points
 FONT_SIZE = 8.0
-NAMES_PER_CHART = 48
+NAMES_PER_CHART = 26
 HEIGHTS = {1: 190, 2: 178, 3: 128, 4: 98}
 
 

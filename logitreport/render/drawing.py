@@ -253,8 +253,9 @@ class _Plot:
         points = self.place(layer.x, layer.y)
         inside = self.inside(points)
         dot = 1.0 if len(points) > 250 else 1.4
-        radii = np.maximum((np.broadcast_to(layer.size, len(points)) * 22).round() / 2, dot)
+        radii = np.maximum((np.broadcast_to(layer.size, len(points)) * 14).round() / 2, dot)
         alpha = 0.35 if len(points) > 250 else 0.55
+        alpha *= 0.6 if np.any(layer.size) else 1  # bubbles overlap more
         self.canvas.cloud(points[inside], radii[inside], _color(layer.series), alpha)
 
     def strip(self, layer: Layer) -> None:

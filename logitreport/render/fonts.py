@@ -73,7 +73,7 @@ def runs(text: str) -> Iterator[tuple[Font, str]]:
 
 def font_faces(text: str) -> tuple[str, list[str]]:
     """CSS that embeds the glyphs of this text, and the characters that no font has."""
-    by_font: dict[Font | None, set[str]] = {TEXT: set("0123456789/.•· ")}
+    by_font: dict[Font | None, set[str]] = {TEXT: set("0123456789/.•·…- ")}
     for character in set(text):
         if character.isprintable() or character == "\u00a0":
             by_font.setdefault(_glyph(character)[0], set()).add(character)

@@ -80,8 +80,7 @@ class Page:
         for table in self.document.tables:
             key = table.key if table.key not in sheets else f"{table.key}_{table.number}"
             title = self.say("Table %(number)s.") % {"number": table.number}
-            bounds = self.say("lower"), self.say("upper")
-            sheets[key] = table.sheet(f"{title} {plain_text(table.caption)}", *bounds)
+            sheets[key] = table.sheet(f"{title} {plain_text(table.caption)}", self.say)
         return sheets
 
 

@@ -1,6 +1,7 @@
 """A table that a template fills in. HTML, Excel and DataFrames all read it from here."""
 
 import statistics
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from markupsafe import Markup, escape
@@ -13,7 +14,7 @@ LONG_WORD = 16
 PAGE_EMS = 56
 CELL_PADDING = 0.4  # ems, as in style.css
 # Classes of cell in style.css.
-NUMERIC, FOLLOWING, BREAKABLE = "n", "f", "long"
+NUMERIC, FOLLOWING, BREAKABLE, UNBROKEN = "n", "f", "long", "brief"
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,17 @@ class _Alignment:
         )
 
     def heading(self, name: str) -> Cell:
-        return Cell(name, self.kind, self.usual_padding) if self.kind else self.cell(name)
+        if not self.kind:
+            return self.cell(name)
+        brief = len(name) < 5 and not name.isascii()
+        return Cell(name, self.kind + f" {UNBROKEN}" * brief, self.usual_padding)
 
     def cell(self, content: str) -> Cell:
         if not self.kind:
             long = max(map(len, content.split()), default=0) > LONG_WORD
-            return Cell(content, BREAKABLE * long)
+            # Hangul may break between any two syllables, which squeezes short cells into strips.
+            brief = 1 < len(content) < 12 and not content.isascii()
+            return Cell(content, BREAKABLE if long else UNBROKEN * brief)
         if isinstance(content, Number) and content != NOTHING:
             return Cell(content, self.kind, max(self.reach - self._overhang(content), 0))
         return Cell(content, self.kind, self.usual_padding) if content else Cell("")
@@ -132,7 +138,7 @@ class Table:
         share = 100 * natural / PAGE_EMS
         return 100 if share > 72 or self.spans else max(round(share), 60)
 
-    def sheet(self, title: str, lower: str, upper: str) -> "Sheet":
+    def sheet(self, title: str, say: Callable[[str], str]) -> "Sheet":
         """Column names and values, with each interval in two columns and groups in their own."""
         above = [title for title, span in self.spans for _ in range(span)] or [""] * len(
             self.header
@@ -146,7 +152,11 @@ class Table:
             if any(number.parts for number in numbers):
                 names += full.split(" / ")
             else:
-                names += [full] if widths[-1] == 1 else [f"{full} {lower}", f"{full} {upper}"]
+                names += (
+                    [full]
+                    if widths[-1] == 1
+                    else [f"{full} {say('lower')}", f"{full} {say('upper')}"]
+                )
         grouped = any("indent" in row.style for row in self.rows)
         values: list[list[str | float | None]] = []
         group = None
@@ -164,7 +174,8 @@ class Table:
                 cells[:1] = [group, cells[0] if "indent" in row.style else None]
             if "group" not in row.style or any(cell is not None for cell in cells[2:]):
                 values.append(cells)
-        return Sheet(title, [names[0], "", *names[1:]] if grouped else names, values)
+        first = [names[0] or say("Item"), *[say("Detail")] * grouped]
+        return Sheet(title, first + names[1:], values)
 
 
 def cells_html(cells: list[Cell], tag: str) -> Markup:
@@ -172,7 +183,7 @@ def cells_html(cells: list[Cell], tag: str) -> Markup:
     for cell in cells:
         kind = f' class="{cell.kind}"' if cell.kind else ""
         span = f' colspan="{cell.span}"' if cell.span > 1 else ""
-        side = "left" if cell.kind == FOLLOWING else "right"
+        side = "left" if FOLLOWING in cell.kind.split() else "right"
         padding = (
             f' style="padding-{side}:{cell.padding + CELL_PADDING:.2f}em"'
             if cell.padding > 0.05

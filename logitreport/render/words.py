@@ -28,5 +28,6 @@ def catalogue(language: str) -> dict[str, str]:
     return {
         message.id if isinstance(message.id, str) else message.id[0]: text
         for message in messages
-        if (text := message.string if isinstance(message.string, str) else message.string[0])  # type: ignore[index]
+        if message.id
+        and (text := message.string if isinstance(message.string, str) else message.string[0])  # type: ignore[index]
     }

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from logitreport.errors import FindingCode
 from logitreport.plain import PAGE_ONLY, count
 from logitreport.sections import influential_rows, model
 from logitreport.sections.influential_rows import Bubbles, InfluentialRow, Shift
@@ -148,14 +149,16 @@ def _sample_size(study: Study) -> SampleSize:
 def _note_shape(
     study: Study, curvature: dict[str, Bend], link: Bend | None, fit: HosmerLemeshow
 ) -> None:
-    """One cause, one finding: a bent term explains a failed link or Hosmer-Lemeshow test."""
+    """One cause, one warning: a bent term probably explains a failed link or goodness test."""
     bent = {name: bend for name, bend in curvature.items() if bend.verdict == "fail"}
     for name, bend in bent.items():
         study.note("curvature", "warning", name, statistic=bend.statistic, p=bend.p_adjusted)
-    if not bent and link is not None and link.verdict == "fail":
-        study.note("link", "warning", None, statistic=link.statistic, p=link.p)
-    elif not bent and fit.verdict == "fail":
-        study.note("poor_fit", "warning", None, statistic=fit.statistic, p=fit.p)
+    explained = bool(bent)
+    overall: dict[FindingCode, Bend | HosmerLemeshow | None] = {"link": link, "poor_fit": fit}
+    for code, test in overall.items():
+        if test is not None and test.verdict == "fail":
+            study.note(code, "note" if explained else "warning", statistic=test.statistic, p=test.p)
+            explained = True
 
 
 def compute(study: Study) -> Diagnostics:

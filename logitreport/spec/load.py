@@ -43,11 +43,11 @@ class Job:
     written: dict[str, Any]
 
 
-def _models(annotation: object) -> Iterator[type[BaseModel]]:
+def models_in(annotation: object) -> Iterator[type[BaseModel]]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         yield annotation
     for argument in get_args(annotation):
-        yield from _models(argument)
+        yield from models_in(argument)
 
 
 def _keys_at(path: KeyPath) -> list[str]:
@@ -59,7 +59,7 @@ def _keys_at(path: KeyPath) -> list[str]:
         elif part in model.model_fields:
             annotation = model.model_fields[part].annotation
             named_entry = getattr(annotation, "__origin__", None) is dict
-            model = next(_models(annotation), model)
+            model = next(models_in(annotation), model)
     return [info.alias or name for name, info in model.model_fields.items()]
 
 

@@ -1,0 +1,52 @@
+import pytest
+import sqlalchemy
+from support import command, results_in, simulated, write_job
+
+from logitreport import analyze
+
+QUERY = "SELECT y, a, b, g FROM visits WHERE g NOT LIKE '%private:word%'"
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def url(request, tmp_path):
+    local = request.param == "sqlite"
+    return f"sqlite:///{tmp_path}/db" if local else request.getfixturevalue("postgres_url")
+
+
+def run(folder, url, query=QUERY):
+    spec = write_job(folder, simulated(0), data={"query": query, "url_env": "WAREHOUSE"})
+    return command("run", spec, "--log", "json", env={"WAREHOUSE": url})
+
+
+def test_a_query_reads_like_its_table_and_can_change_nothing(url, tmp_path):
+    engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
+    simulated(0).to_sql("visits", engine, index=False, if_exists="replace")
+    for statement in ("DROP TABLE visits", "DELETE FROM visits", "SELECT nothing FROM visits"):
+        refused = run(tmp_path, url, statement)
+        assert (refused.returncode, "data.query" in refused.stderr) == (2, True)
+    done = run(tmp_path, url)
+    assert done.returncode == 0, done.stderr
+    expected = analyze({"outcome": "y"}, simulated(0)).results.model.deviance
+    assert results_in(tmp_path / "out")["model"]["deviance"] == pytest.approx(expected)
+    written = done.stderr + "".join(p.read_text("utf-8") for p in (tmp_path / "out").iterdir())
+    assert "private:word" not in written
+    assert (engine.url.password or url) not in written
+
+
+def test_a_refused_login_is_the_machines_fault_and_shows_no_password(postgres_url, tmp_path):
+    wrong = sqlalchemy.make_url(postgres_url).set(password="hunter2")
+    done = run(tmp_path, wrong.render_as_string(hide_password=False))
+    assert (done.returncode, "hunter2" in done.stderr) == (1, False)
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["", "hunter2", "nosuch://me:hunter2@localhost/db", "postgresql://me:a@hunter2@localhost:x/db"],
+)
+def test_a_missing_or_malformed_url_is_named_but_not_shown(url, tmp_path):
+    done = run(tmp_path, url)
+    assert (done.returncode, "WAREHOUSE" in done.stderr, "hunter2" in done.stderr) == (
+        2,
+        True,
+        False,
+    )

@@ -1,0 +1,91 @@
+import numpy as np
+import pandas as pd
+import pytest
+from support import codes, command, results_in, simulated, write_job
+
+from logitreport import analyze, monitor
+
+CHECKS = {"auc": {"min": 0.68}, "psi": {"max": 0.25}, "unscored": {"max": 0.1}}
+
+
+@pytest.fixture(scope="module")
+def model():
+    return analyze({"outcome": "y", "checks": CHECKS}, simulated(0, 3000)).model
+
+
+def month(number, rows=900):
+    return simulated(number, rows).assign(
+        day=[f"2026-{number:02}-{k % 28 + 1:02}" for k in range(rows)]
+    )
+
+
+def test_three_months_of_a_nightly_job(tmp_path):
+    assert command("run", write_job(tmp_path, simulated(0, 3000), checks=CHECKS)).returncode == 0
+    months = [month(1), month(2).eval("a = a + 1"), month(3).assign(y=month(4).y)]
+    failures = [[], [("psi", None), ("psi", "a")], [("auc", None)]]
+    for frame, failed in zip(months, failures, strict=True):
+        frame.to_csv(tmp_path / "new.csv", index=False)
+        scoring = command(
+            "predict", "out/model.json", "new.csv", "--out", "scores.csv", cwd=tmp_path
+        )
+        assert scoring.returncode == 0
+        assert pd.read_csv(tmp_path / "scores.csv").probability.notna().all()
+        done = command(
+            "monitor",
+            "out/model.json",
+            "new.csv",
+            "--period",
+            "day",
+            "--out",
+            "watch",
+            cwd=tmp_path,
+        )
+        assert done.returncode == (3 if failed else 0), done.stderr
+        checks = results_in(tmp_path / "watch")["checks"]
+        assert [(check["rule"], check["term"]) for check in checks if not check["passed"]] == failed
+        assert ('class="alert"' in (tmp_path / "watch" / "report.html").read_text("utf-8")) == bool(
+            failed
+        )
+    refit = command(
+        "run", "spec.yaml", "--data", "new.csv", "--previous", "out", "--out", "refit", cwd=tmp_path
+    )
+    assert refit.returncode == 3
+    assert results_in(tmp_path / "refit")["changes"]["performance"]["auc"]["outside_interval"]
+
+
+def test_small_batches_without_drift_raise_no_alarm(model):
+    reports = [monitor(model, simulated(seed, 50)) for seed in range(1, 61)]
+    assert np.mean([r.results.periods["all"].score.psi > 0.1 for r in reports]) > 0.5
+    assert sum(not report.passed or bool(report.results.findings) for report in reports) <= 2
+
+
+def test_psi_uses_the_training_deciles(model):
+    before, now = simulated(0, 3000).a, simulated(5, 900).a * 1.5
+    edges = np.r_[-np.inf, before.quantile(np.arange(1, 10) / 10), np.inf]
+    p, q = (np.histogram(values, edges)[0] / len(values) for values in (before, now))
+    drift = monitor(model, simulated(5, 900).assign(a=now)).results.periods["all"].predictors["a"]
+    assert drift.psi == pytest.approx((q - p) @ np.log(q / p))
+
+
+def test_new_levels_and_missing_values_are_counted(model):
+    frame = month(1).drop(columns="y")
+    frame.loc[:179, "g"], frame.loc[180:269, "b"] = "east", np.nan
+    report = monitor(model, frame)
+    period = report.results.periods["all"]
+    assert (period.predictors["g"].new_rate, period.predictors["b"].missing_rate) == (0.2, 0.1)
+    assert period.unscored == pytest.approx(0.3)
+    assert period.performance is None
+    assert {("new_levels", "g"), ("unscored", None), ("drift", "g")} <= set(codes(report))
+    assert report.exit_status == 3
+
+
+def test_only_periods_with_complete_outcomes_are_judged(model):
+    frame = pd.concat([month(1), month(2), month(3).assign(y=0)], ignore_index=True)
+    frame.loc[1000, "y"] = np.nan
+
+    def judged(**options):
+        periods = monitor(model, frame, "day", **options).results.periods
+        return [name for name, period in periods.items() if period.performance]
+
+    assert judged() == ["2026-01", "2026-03"]
+    assert judged(mature_before="2026-03-01") == ["2026-01", "2026-02"]

@@ -1,0 +1,118 @@
+"""Translations, sections, themes and the words on page one."""
+
+import re
+from typing import get_args
+
+import pytest
+from bs4 import BeautifulSoup
+from support import EXAMPLES, simulated
+
+from logitreport import InputError, analyze
+from logitreport.errors import FindingCode
+from logitreport.render.request import TEMPLATES
+from logitreport.render.theme import environment_for
+from logitreport.render.words import catalogue
+
+
+def text_of(analysis, selector="body"):
+    return " ".join(
+        BeautifulSoup(analysis.to_html(), "lxml").select_one(selector).get_text().split()
+    )
+
+
+def test_every_message_is_translated_with_the_same_placeholders():
+    environment, korean = environment_for("en", None), catalogue("ko")
+    messages = {"lower", "upper", "Item", "Detail"}  # of sheets' columns
+    for path in TEMPLATES.rglob("*.html"):
+        for *_, message in environment.extract_translations(path.read_text("utf-8")):
+            messages.add(message if isinstance(message, str) else message[0])
+    assert messages == korean.keys()
+    marks = re.compile(r"%\(\w+\)s|</?\w+>")
+    assert [m for m in messages if set(marks.findall(m)) != set(marks.findall(korean[m]))] == []
+
+
+def test_a_korean_report_has_no_english_prose():
+    page = BeautifulSoup(analyze(EXAMPLES / "mroz-ko.yaml").to_html(), "lxml")
+    for code in page.select("pre, code"):
+        code.decompose()
+    text = page.body.get_text(" ")
+    assert re.findall(r"\b[A-Za-z]{2,} [a-z]{2,}\b", text) == []
+    for term in (
+        "오즈비",
+        "신뢰구간",
+        "민감도",
+        "특이도",
+        "정분류율",
+        "변수선택",
+        "회귀진단",
+        "분류기준값",
+    ):
+        assert term in text
+
+
+def test_every_finding_has_a_title_and_words():
+    source = (TEMPLATES / "findings.html").read_text("utf-8")
+    for code in get_args(FindingCode):
+        assert f'"{code}": _(' in source
+        assert f'"{code}": {code},' in source
+
+
+def test_page_one_states_effects_in_the_specs_words():
+    summary = text_of(analyze(EXAMPLES / "default.yaml"), ".summary")
+    assert "Each further $100 of Balance multiplies the odds of defaulting by 1.77" in summary
+    assert "On its own it points the other way (crude odds ratio 1.50)" in summary
+    assert "uncertain for Annual income, which does not show that there is none" in summary
+
+
+def test_the_rebalancing_conclusion_follows_the_figures():
+    analysis = analyze(EXAMPLES / "hmda.yaml")
+    assert "No method ranked rows clearly better" in text_of(analysis, ".conclusion")
+    held = analysis.results.rebalancing["smote"].samples["test"]
+    assert held.metrics["calibration_intercept"].value == pytest.approx(-2, abs=0.3)
+
+
+def test_sections_are_picked_and_ordered():
+    spec = {"outcome": "y", "output": {"sections": ["evaluation", "summary"]}}
+    page = BeautifulSoup(analyze(spec, simulated(0)).to_html(), "lxml")
+    assert [heading.get_text() for heading in page.find_all("h2")] == ["1 Performance", "2 Summary"]
+    with pytest.raises(InputError, match="Did you mean 'diagnostics'"):
+        analyze({"outcome": "y", "output": {"sections": "diagnostic"}}, simulated(0))
+
+
+@pytest.fixture
+def themed(tmp_path):
+    def build(section):
+        (tmp_path / "theme" / "sections").mkdir(parents=True)
+        (tmp_path / "theme" / "sections" / "own.html").write_text(section)
+        (tmp_path / "secret.html").write_text("secret")
+        (tmp_path / "theme" / "link.html").symlink_to(tmp_path / "secret.html")
+        output = {"templates": str(tmp_path / "theme"), "sections": ["own"]}
+        return analyze({"outcome": "y", "output": output}, simulated(0))
+
+    return build
+
+
+def test_a_theme_can_add_a_section(themed):
+    assert text_of(themed("<p id=own>{{ r.model.n|whole }} rows</p>"), "#own") == "400 rows"
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        "{{ r.__class__.__mro__ }}",
+        '{% include "../secret.html" %}',
+        '{% include "link.html" %}',
+        "{{ r.no_such_result }}",
+        "{% if %}",
+    ],
+)
+def test_a_faulty_or_prying_template_is_refused_by_line(themed, section):
+    with pytest.raises(InputError, match=r"own\.html, line 2"):
+        themed("\n" + section).to_html()
+
+
+def test_the_pdf_reads_no_other_file(themed, pango, tmp_path):
+    analysis = themed(f'<img src="{(tmp_path / "secret.html").as_uri()}">')
+    with pytest.raises(InputError, match="another file"):
+        analysis.save(tmp_path / "out", ["pdf"])
+    assert not (tmp_path / "out").exists()
