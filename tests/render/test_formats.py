@@ -146,7 +146,7 @@ def test_excel_has_numbers_as_numbers_and_text_as_text(analysis, tmp_path):
 def test_tables_are_dataframes_with_distinct_columns(analysis):
     assert all(frame.columns.is_unique for frame in analysis.tables.values())
     row = analysis.tables["odds_ratios"].iloc[0]
-    assert row["Final model: OR"] == pytest.approx(
+    assert row["Adjusted: OR"] == pytest.approx(
         analysis.results.model.coefficients[LONG].odds_ratio
     )
 

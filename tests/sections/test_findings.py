@@ -20,7 +20,7 @@ def redrawn(frame, log_odds):
         (lambda f: redrawn(f, 1.5 * f.a**2 - 1), {}, ("curvature", "a")),
         (lambda f: redrawn(f, 3 * f.a * f.b + 2 * f.a + 2 * f.b), {}, ("link", None)),
         (lambda f: f.assign(after=f.y + NOISE / 4), {}, ("leakage", "after")),
-        (lambda f: f.assign(twin=f.a + NOISE / 100), {}, ("collinearity", "a")),
+        (lambda f: f.assign(twin=f.a + NOISE / 100), {}, ("collinearity", "twin")),
         (lambda f: f.assign(sum=f.a + f.b), {}, ("aliased", "sum")),
         (lambda f: f.assign(rare=(f.y == 0) & (f.a > 1)), {}, ("separation", "rare")),
         (lambda f: f.assign(a=f.a.mask(f.index == f.y.idxmin(), 40)), {}, ("influence", "a")),
