@@ -27,6 +27,7 @@ from measure import (
     simulated,
     simulated_csv,
 )
+from scaling import cliffs, growth
 
 from logitreport import analyze
 from logitreport.data.dataset import prepare
@@ -125,7 +126,7 @@ def fit(_: Path) -> Iterator[Contest]:
     def ours() -> np.ndarray:
         with computing():
             fitted = newton_fit(Likelihood(with_intercept, y, np.ones(len(y))))
-            return np.r_[fitted.beta[2:4], np.sqrt(fitted.covariance.diagonal())][:2]
+            return np.array([fitted.beta, np.sqrt(fitted.covariance.diagonal())])[0, 2:4]
 
     def glum() -> np.ndarray:
         model = GeneralizedLinearRegressor(family="binomial", alpha=0, robust=False)
@@ -262,21 +263,27 @@ def million(folder: Path) -> Iterator[Contest]:
     yield Contest(work, f"read.csv and one glm, {theirs.gigabytes:.1f} GB", ours, theirs, 2, 1e-8)
 
 
+TABLES = {
+    "| Work | logitreport | Peer | Peer's time | Ratio | Target | Answers |": [
+        reports, fit, subsets, forward, profile, firth, lasso, bootstrap, million,
+    ],
+    "| Work | Time | Peak memory | Note |": [growth, cliffs],
+}  # fmt: skip
+
+
 def main() -> None:
     warnings.simplefilter("ignore")
-    every = [reports, fit, subsets, forward, profile, firth, lasso, bootstrap, million]
-    print(
-        "| Work | logitreport | Peer | Peer's time | Ratio | Target | Answers |\n"
-        + "|---" * 7
-        + "|"
-    )
     with tempfile.TemporaryDirectory() as folder:
-        for benchmark in (b for b in every if b.__name__ in sys.argv[1:] or len(sys.argv) == 1):
-            try:
-                for contest in benchmark(Path(folder)):
-                    print(contest, flush=True)
-            except (RuntimeError, FileNotFoundError) as error:
-                print(f"| {benchmark.__name__}: not run ({' '.join(str(error).split())}) |")
+        for header, benchmarks in TABLES.items():
+            print(f"\n{header}\n" + "|---" * (header.count("|") - 1) + "|")
+            for benchmark in (
+                b for b in benchmarks if b.__name__ in (sys.argv[1:] or [b.__name__])
+            ):
+                try:
+                    for row in benchmark(Path(folder)):
+                        print(row, flush=True)
+                except (RuntimeError, FileNotFoundError) as error:
+                    print(f"| {benchmark.__name__}: not run ({' '.join(str(error).split())}) |")
 
 
 if __name__ == "__main__":

@@ -196,6 +196,14 @@ def _read(path: Path, keys: ReadKeys, wanted: Collection[str]) -> Iterator[Table
         done += len(batch)
 
 
+def fewest_cells(path: Path) -> float:
+    """A low estimate from the first block, so that a file far over the limit isn't read first."""
+    with path.open("rb") as file:
+        head = file.read(BLOCK_BYTES)
+    cells = head.count(b"\n") + max(map(head.count, (b",", b";", b"\t", b"|")))
+    return 0.8 * cells * path.stat().st_size / max(len(head), 1)
+
+
 def read_delimited(path: Path, keys: ReadKeys, wanted: Collection[str]) -> Iterator[Table]:
     try:
         yield from _read(path, keys, wanted)

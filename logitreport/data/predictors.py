@@ -77,6 +77,11 @@ def read_predictors(reader: Reader, problems: Problems, spare: bool = False) -> 
     excluded = {*special, *map(reader.own, spec.exclude)}
     defaults = [name for name in table.columns if name not in excluded and spec.predictors is None]
     names = list(dict.fromkeys([*defaults, *asked]))
+    if len(names) > 1.5 * MOST_COLUMNS:  # too many, however many turn out to be unusable
+        raise origin.error(
+            ("predictors",),
+            f"{len(names):,} predictors is over the limit of {MOST_COLUMNS:,} columns. List fewer.",
+        )
     needed_again = {*special, *map(reader.own, spec.subgroups)}
 
     def read(name: str) -> Column | usable.Reason | InputError:

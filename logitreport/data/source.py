@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from logitreport.data import typed
-from logitreport.data.delimited import read_delimited
-from logitreport.data.table import MOST_CELLS, Table, join
+from logitreport.data.delimited import fewest_cells, read_delimited
+from logitreport.data.table import Table, check_cells, join
 from logitreport.errors import InputError, suggestion
 from logitreport.spec.data_keys import ReadKeys
 from logitreport.spec.load import Job
@@ -88,10 +88,10 @@ def read_table(source: Source, keys: ReadKeys, wanted: Collection[str]) -> tuple
         return table, _content_digest(table)
     path = Path(source)
     _require_file(path)
-    if path.suffix.lower() in PARQUET and typed.parquet_cells(path) > MOST_CELLS:
-        raise InputError(
-            f"{path} is over the limit of a billion cells. Keep fewer columns or rows."
-        )
+    if path.suffix.lower() in PARQUET:
+        check_cells(typed.parquet_cells(path), str(path))
+    elif path.suffix.lower() not in (*WORKBOOKS, *typed.LABELLED):
+        check_cells(fewest_cells(path), str(path))
     with ThreadPoolExecutor(1) as pool:
         digest = pool.submit(_file_digest, path)
         return _with_rows(join(read_batches(path, keys, wanted))), digest.result()

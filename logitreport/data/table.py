@@ -12,6 +12,7 @@ from logitreport.spec.base import name_key, tidy
 from logitreport.stats.arrays import Ints
 
 MOST_CELLS = 1_000_000_000
+MOST_TABLE_COLUMNS = 20_000
 UNNAMED = "(column {})"
 
 
@@ -66,6 +67,11 @@ class Table:
 
 
 def column_names(header: Sequence[object], source: str) -> list[str]:
+    if len(header) > MOST_TABLE_COLUMNS:
+        raise InputError(
+            f"{source} has {len(header):,} columns, over the limit of {MOST_TABLE_COLUMNS:,} "
+            "(a model takes at most 2,000). Export only the columns that you need."
+        )
     names = [
         " ".join(tidy(str(cell)).lstrip("\ufeff").split()) or UNNAMED.format(position)
         for position, cell in enumerate(header, 1)
@@ -82,16 +88,20 @@ def column_names(header: Sequence[object], source: str) -> list[str]:
     return names
 
 
+def check_cells(cells: float, source: str) -> None:
+    if cells > MOST_CELLS:
+        raise InputError(
+            f"{source} is over the limit of a billion cells. "
+            "Keep fewer columns, or group equal rows and give their counts as weights."
+        )
+
+
 def join(batches: Iterable[Table]) -> Table:
     parts, cells = [], 0
     for batch in batches:
         parts.append(batch)
         cells += len(batch) * len(batch.columns)
-        if cells > MOST_CELLS:
-            raise InputError(
-                f"{batch.name} is over the limit of a billion cells. "
-                "Keep fewer columns, or group equal rows and give their counts as weights."
-            )
+        check_cells(cells, batch.name)
     first = parts[0]
     columns = {
         name: pa.chunked_array(

@@ -111,7 +111,7 @@ class Canvas:
         context = self._renderer.new_gc()
         if self._renderer.option_scale_image():
             stretch = Affine2D().scale(width, -height).translate(0, height)
-            self._renderer.draw_image(context, x, y, pixels[::-1], stretch.translate(0, 0))
+            self._renderer.draw_image(context, x, y, pixels[::-1], stretch)
             return
         size = max(round(width * self._scale), 1), max(round(height * self._scale), 1)
         resized = np.array(Image.fromarray(pixels).resize(size, Image.Resampling.NEAREST))

@@ -14,12 +14,23 @@ from logitreport.render.words import plain_text
 Array = NDArray[np.float64]
 Numbers = Sequence[float | None] | Array
 Series = int | Literal["muted", "ink"]
+Style = Literal["number", "percent", "log", "whole", "periods"]
 Limits = tuple[float | None, float | None]
 
 PAGE_WIDTH = 482  # points
 FONT_SIZE = 8.0
 NAMES_PER_CHART = 26
 HEIGHTS = {1: 190, 2: 178, 3: 128, 4: 98}
+
+
+@dataclass
+class Axis:
+    """`names` makes it an axis of categories, at 0, 1, 2 and so on."""
+
+    label: str = ""
+    limits: Limits = (None, None)
+    names: list[str] | None = None
+    style: Style = "number"
 
 
 @dataclass(frozen=True)
@@ -30,26 +41,22 @@ class Layer:
     x: Array
     y: Array
     series: Series = 0
-    second: Array | None = None  # the other edge of a band, range or bar; or a heat map's values
-    size: Array | float = 0.0
+    second: Array | None = None  # the other edge of a band, range or bar
+    values: Array | None = None  # bubbles' areas, or a heat map's grid
+    scale: Axis | None = None  # of a heat map's colours
+    size: float = 0.0
     dash: int = 0
     hollow: bool = False
     label: str = ""
 
 
-@dataclass
-class Axis:
-    """`names` makes it an axis of categories, at 0, 1, 2 and so on."""
-
-    label: str = ""
-    limits: Limits = (None, None)
-    names: list[str] | None = None
-    style: Literal["number", "percent", "log", "whole", "periods"] = "number"
-
-
 def grid_columns(count: int) -> int:
     """How many charts go on a line when there are this many."""
     return 2 if count in (1, 2) else 4 if count in (4, 7, 8) or count > 9 else 3
+
+
+def _names(names: Sequence[str] | None) -> list[str] | None:
+    return [plain_text(name) for name in names] if names else None
 
 
 def _array(values: Numbers | float | None) -> Array:
@@ -161,11 +168,7 @@ class Chart:
     ) -> None:
         """Many points, drawn as one image. With `area`, they are bubbles."""
         across = _array(x) + jitter * np.random.default_rng(0).uniform(-1, 1, len(x))
-        size: Array | float = 0.0
-        if area is not None:
-            areas = np.nan_to_num(_array(area))
-            size = np.sqrt(areas / max(areas.max(), 1e-300))
-        self._add("cloud", across, y, series, label, size=size)
+        self._add("cloud", across, y, series, label, values=None if area is None else _array(area))
 
     def outcomes(self, non_events: Numbers, events: Numbers) -> None:
         """Jittered strips below and above the plot."""
@@ -178,14 +181,13 @@ class Chart:
         y: Numbers,
         values: Sequence[Numbers],
         limits: Limits,
-        style: str,
+        style: Style,
         label: str,
     ) -> None:
-        grid = np.array(values, dtype=float)
-        scale = Layer(
-            "heat", _array(limits), _array(0), label=plain_text(label), hollow=style == "percent"
+        grid, scale = np.array(values, dtype=float), Axis("", limits, None, style)
+        self.layers.append(
+            Layer("heat", _array(x), _array(y), values=grid, scale=scale, label=plain_text(label))
         )
-        self.layers.append(replace(scale, x=_array(x), y=_array(y), second=grid, size=scale.x))
 
     def rule(self, x: float | None = None, y: float | None = None) -> None:
         self._add("rule", x, y, "ink", dash=2)
@@ -210,15 +212,15 @@ class Figure:
         title: str = "",
         x_limits: Limits = (None, None),
         y_limits: Limits = (None, None),
-        x_style: Any = "number",
-        y_style: Any = "number",
+        x_style: Style = "number",
+        y_style: Style = "number",
         x_names: Sequence[str] | None = None,
         y_names: Sequence[str] | None = None,
         height: float | None = None,
         flipped: bool = False,
     ) -> Chart:
-        across = Axis(plain_text(x), x_limits, x_names and list(map(plain_text, x_names)), x_style)  # type: ignore[arg-type]
-        up = Axis(plain_text(y), y_limits, y_names and list(map(plain_text, y_names)), y_style)  # type: ignore[arg-type]
+        across = Axis(plain_text(x), x_limits, _names(x_names), x_style)
+        up = Axis(plain_text(y), y_limits, _names(y_names), y_style)
         chart = Chart(
             across,
             up,

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from matplotlib.ticker import MaxNLocator
 
 from logitreport.render import fonts
 from logitreport.render.charts import FONT_SIZE, Array, Axis
@@ -79,6 +80,9 @@ class Scale:
         share = (self.linear(values) - self.low) / (self.high - self.low)
         return self.start + share * (self.end - self.start)
 
+    def at(self, value: float) -> float:
+        return float(self.place(np.array(value)))
+
     def _log_ticks(self, most: int) -> list[float]:
         powers = range(math.floor(self.low), math.ceil(self.high) + 1)
         if self.high - self.low < 0.25:
@@ -128,8 +132,6 @@ class Scale:
 
 
 def _round_ticks(low: float, high: float, most: int, whole: bool = False) -> list[float]:
-    from matplotlib.ticker import MaxNLocator
-
     locator = MaxNLocator(
         most, steps=[1, 2, 2.5, 5, 10] if not whole else [1, 2, 5, 10], integer=whole
     )
