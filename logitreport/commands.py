@@ -109,8 +109,7 @@ def run(
             *(loaded or read_job_table(job, data)),
             lambda stage, done: progress(stage, 0.7 * done),
         )
-        if isinstance(report, Analysis):
-            report.extra_files = extra
+        report.extra_files = extra
         progress("writing", 0.7)
         paths, notices = report.write(out, wanted, press)
     return _close(console, report, paths, notices)
@@ -150,6 +149,10 @@ def predict(console: Console, model: Path, data: Path, out: Path, **reading: Any
             f"says why. The first is {tally.example}.",
             "unscored",
             "warning",
+        )
+    if tally.skipped:
+        console.say(
+            f"{tally.skipped:,} empty, total or note rows were left out.", "skipped", "warning"
         )
     scored = tally.rows - tally.unscored
     console.say(f"Scored {scored:,} rows. Wrote {out}", "done", files=[str(out)], status=0)

@@ -11,7 +11,8 @@ FindingCode = Literal[
     "earlier_results_missing",
     "few_clusters", "fewer_folds", "imputed", "inexact_search", "influence", "leakage", "left_out",
     "link", "miscalibration", "new_levels", "no_signal", "performance_drop", "poor_fit",
-    "repeated_id", "rows_dropped", "selection", "separation", "small_sample", "suspect_code",
+    "repeated_id", "rows_dropped", "selection", "separation", "small_sample", "sparse_reference",
+    "suspect_code",
     "threshold", "unscored", "unseen_level", "wald_intervals",
 ]  # fmt: skip
 

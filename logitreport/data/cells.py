@@ -17,10 +17,22 @@ from logitreport.data.columns import (
 )
 from logitreport.data.dates import DateError, looks_like_date, parse_days
 from logitreport.data.level_cells import LevelCells
-from logitreport.data.number_cells import NumberCells, shared_unit
+from logitreport.data.number_cells import NumberCells, Numbers, shared_unit
 from logitreport.data.numbers import Written
+from logitreport.errors import shown
 from logitreport.spec.data_keys import VariableKeys
 from logitreport.stats.arrays import Values
+
+MANY_VALUES = 12
+
+
+def _mostly_numbers(text: pa.Array) -> bool:
+    """By cells, or by values where one word such as <5 is common among many measurements."""
+    written = Written.of(text)
+    readable = written.readable["."] | written.readable[","]
+    distinct = len(text.filter(readable).unique())
+    measured = distinct > MANY_VALUES and len(text.unique()) - distinct <= 2
+    return bool(2 * readable.sum() > len(text)) or measured
 
 
 def _spread_sample(stored: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -38,31 +50,42 @@ class Cells(NumberCells, LevelCells):
         """Numbers if most cells are, else labels."""
         stored = self.table.columns[name]
         stays_numeric = not rules.categorical and all(map(is_number, rules.recode.values()))
-        if rules.type == "numeric" or (is_number_type(stored.type) and stays_numeric):
+        if is_number_type(stored.type) and stays_numeric:
             return self.numeric(name, rules)
-        if rules.categorical or not is_text_type(stored.type):
+        if rules.type != "numeric" and (rules.categorical or not is_text_type(stored.type)):
             return self.labels(name, rules)
         glance = replace(self.table, columns={name: _spread_sample(stored)})
         text = Cells(glance, self.keys)._present(name, rules)[0].drop_null()
         if len(text) < 20:
             text = self._present(name, rules)[0].drop_null()
-        written = Written.of(text)
-        readable = written.readable["."] | written.readable[","]
-        measured = shared_unit(text) is not None and len(text.unique()) > 12
-        if not measured and (not len(text) or readable.mean() <= 0.5):
+        unit = shared_unit(text) if rules.type or len(text.unique()) > MANY_VALUES else None
+        if not rules.type and not unit and not _mostly_numbers(text):
             return self.labels(name, rules)
-        found = self.numbers(name, rules)
-        strays = found.cells.filter(found.unreadable) if found.cells is not None else []
-        # Ticket and account numbers mix digits with letters; they aren't mistyped numbers.
-        if len(strays) > 0.1 * len(stored) and len(pc.unique(strays)) > 20:
-            return self.labels(name, rules)
-        head = found.column.values[:GLANCE]
-        whole = not (head > np.floor(head)).any()
-        if whole and numbers.has_leading_zeros(pc.utf8_trim_whitespace(stored)):
+        found = self.numbers(name, rules, unit)
+        if not rules.type and self._are_codes(found):
             return self.labels(name, rules)
         if found.unreadable.any():
             raise self._stray(found)
         return found.column
+
+    def _are_codes(self, found: Numbers) -> bool:
+        name, values = found.column.name, found.column.values
+        strays = found.cells.filter(found.unreadable) if found.cells is not None else []
+        # Ticket and account numbers mix digits with letters; they aren't mistyped numbers.
+        if len(strays) > 0.1 * len(values) and len(pc.unique(strays)) > 20:
+            return True
+        if (values[:GLANCE] > np.floor(values[:GLANCE])).any():
+            return False
+        padded = numbers.leading_zeros(pc.utf8_trim_whitespace(self.table.columns[name]))
+        if 0 < padded.sum() <= 2 and len(np.unique(values)) > MANY_VALUES:
+            row = int(np.argmax(padded))
+            raise self.table.error(
+                name,
+                f"{shown(self.table.columns[name][row].as_py())} has a leading zero, like a code, "
+                "but the other cells look like numbers. Set its type to numeric or categorical.",
+                row,
+            )
+        return bool(padded.any())
 
     def is_date(self, column: Column) -> bool:
         if pa.types.is_temporal(self.table.columns[column.name].type):

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from logitreport.data.levels import YES_NO_WORDS
 from logitreport.data.numbers import Mark, parse_number
 from logitreport.data.table import Table
 from logitreport.spec.base import tidy
@@ -65,11 +66,16 @@ def is_number(text: str) -> bool:
     return parse_number(text) is not None
 
 
+def _recode_key(text: str) -> float | str:
+    number, folded = parse_number(text), text.casefold()
+    return number if number is not None else folded if folded in YES_NO_WORDS else text
+
+
 def recoded(names: list[str], rules: VariableKeys) -> list[str]:
-    by_number = {parse_number(old): new for old, new in rules.recode.items() if is_number(old)}
     if not rules.recode:
         return names
-    return [rules.recode.get(name) or by_number.get(parse_number(name), name) for name in names]
+    loosely = {_recode_key(old): new for old, new in rules.recode.items()}
+    return [rules.recode.get(name) or loosely.get(_recode_key(name), name) for name in names]
 
 
 class StoredCells:
@@ -83,7 +89,7 @@ class StoredCells:
         return [*(self.keys.missing_values or ()), *(rules.missing_values or ())]
 
     def _present(self, name: str, rules: VariableKeys) -> tuple[pa.Array, dict[str, int]]:
-        """Trimmed, names text with null for missing, and how often each marker stood."""
+        """Trimmed, recoded text with null for missing, and how often each marker stood."""
         text = pc.utf8_trim_whitespace(as_text(self.table.columns[name])).combine_chunks()
         if rules.recode:
             encoded = text.dictionary_encode()

@@ -147,8 +147,7 @@ def prepare(job: Job, table: Table, sha256: str) -> Dataset:
     spec, problems, rows_read = job.spec, Problems(), len(table)
     renamed = in_spec_spelling(job, table, problems)
     table.columns = {}
-    mentioned = (*(name for _, name in special_mentions(spec)), *spec.data.where, *spec.subgroups)
-    if not all(map(renamed.find, mentioned)):
+    if not all(map(renamed.find, [*spec.data.where, *spec.subgroups])):
         problems.raise_any()
     table = apply_where(job, renamed)
     reader = Reader(job, table)
@@ -195,7 +194,7 @@ def prepare(job: Job, table: Table, sha256: str) -> Dataset:
         if name not in columns and roles.get(name) != "outcome"
     }
     account = Account(
-        Path(table.name).name,
+        Path(table.file).name,
         sha256,
         table.reading,
         rows_read,

@@ -55,6 +55,8 @@ def parse_days(texts: Sequence[str]) -> Values:
             if match := _YEAR_FIRST.fullmatch(text):
                 month, day = match[2] or match[4], match[3] or match[5] or "1"
                 days[index] = f"{match[1]}-{month:0>2}-{day:0>2}"
+            elif re.fullmatch(r"\d\d([-.])\d\d?\1\d\d", text):
+                raise ValueError  # the year could be first or last
             elif _YEAR_LAST.fullmatch(text) or _NAMED.fullmatch(text):
                 from datetime import datetime
 

@@ -15,7 +15,6 @@ from typing import IO, cast
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from logitreport.data import grid
@@ -98,7 +97,8 @@ def _separator(layout: _Layout) -> str:
     if "\0" in first:
         raise InputError(
             f"{layout.path} is not a text table: it holds NUL bytes. If it is UTF-16, set "
-            "data.encoding to utf-16-le; if it is a workbook, give it the extension .xlsx."
+            "data.encoding to utf-16-le; if it is a workbook, name it .xlsx; if it is an archive "
+            "other than .gz, unpack it."
         )
     if declared := re.fullmatch(r'"?sep=(.)"?[\r\n]*', first):
         return declared[1]
@@ -110,10 +110,13 @@ def _separator(layout: _Layout) -> str:
             return False, 0
         widths = Counter(len(row) for row in rows if grid.used_width(row))
         width, count = widths.most_common(1)[0] if widths else (0, 0)
+        if separator == " " and count < 0.9 * widths.total():
+            return False, 0
         # Commas and spaces also occur inside cells, so the other marks win a near tie.
         return width > 1, count * {",": 0.85, " ": 0.3}.get(separator, 1)
 
-    return max(SEPARATORS, key=regularity)
+    # A header of one word is one column, whatever spaces its values hold.
+    return max(SEPARATORS if " " in first.strip() else SEPARATORS[:-1], key=regularity)
 
 
 def _regular_batches(layout: _Layout, names: list[str]) -> Iterator[pa.Table]:
@@ -131,10 +134,25 @@ def _regular_batches(layout: _Layout, names: list[str]) -> Iterator[pa.Table]:
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
         for batch in reader:
-            # An unclosed quote in the last column swallows whole rows without an error.
-            if pc.any(pc.match_substring(batch.columns[-1], "\n")).as_py():
-                raise pa.ArrowInvalid("line break in the last column")
+            # A stray quotation mark swallows whole rows without an error.
+            cells = (
+                np.frombuffer(column.buffers()[2] or b"", np.uint8) for column in batch.columns
+            )
+            if any((text == ord("\n")).any() for text in cells):
+                raise pa.ArrowInvalid("a line break inside a cell")
             yield pa.Table.from_batches([batch])
+
+
+def _refuse_swallowed_rows(layout: _Layout, line: int, row: list[str]) -> None:
+    """Between two stray quotation marks, a cell holds exactly the separators of whole rows."""
+    for cell in row:
+        breaks = cell.count("\n")
+        likely = breaks > 1 or (breaks == 1 and len(row) > 3)
+        if likely and cell.count(layout.separator) == breaks * (len(row) - 1) > 0:
+            raise InputError(
+                f"{layout.path}, lines {line - breaks} to {line}: quotation marks join these rows "
+                'into one cell. Write a " that is part of a value as """".'
+            )
 
 
 def _careful_batches(layout: _Layout, names: list[str], skip: int) -> Iterator[pa.Table]:
@@ -148,6 +166,7 @@ def _careful_batches(layout: _Layout, names: list[str], skip: int) -> Iterator[p
                     f"{len(names)} columns (the last value is {shown(row[width - 1])}). Name "
                     f"every column, and quote any cell that holds {layout.separator!r}."
                 )
+            _refuse_swallowed_rows(layout, line, row)
             rows.append(row[: len(names)] + [""] * (len(names) - len(row)))
         yield grid.text_batch(rows, names)
         if len(rows) < BATCH_ROWS:

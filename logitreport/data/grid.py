@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from logitreport.data.numbers import parse_number
 from logitreport.errors import InputError
 from logitreport.spec.base import name_key
 
 HEAD_ROWS = 100
 TOTAL = re.compile(
-    r"((grand |sub)?totals?|sum|합\s*계|총\s*계|총\s*합|소\s*계|계)\s*:?", re.IGNORECASE
+    r"((grand |sub)?totals?|sum|합\s*계|총\s*계|총\s*합|소\s*계|계)\s*(:|\(.*\))?", re.IGNORECASE
 )
 
 
@@ -67,16 +68,21 @@ def _without_empty_rows(batch: pa.Table) -> pa.Table:
     return batch.filter(pc.invert(empty))
 
 
+def _tops_its_column(cell: str, above: pa.ChunkedArray) -> bool:
+    numbers = (parse_number(text) for text in above[-HEAD_ROWS:].to_pylist())
+    return (parse_number(cell) or 0) > max(filter(None, numbers), default=np.inf)
+
+
 def _is_footer(batch: pa.Table, index: int) -> bool:
     """A row of totals, or a note that fills only the first of several cells."""
     cells = [column[index].as_py().strip() for column in batch.columns]
     first = next(position for position, cell in enumerate(cells) if cell)
     if len(cells) > 2 and _filled(cells) == 1 and first < 2:
-        return re.search(r"^[*#※(`]|:|\S+\s+\S+\s+\S", cells[first]) is not None
-    return any(
-        TOTAL.fullmatch(cell) and pc.sum(pc.equal(column, column[index])).as_py() == 1
-        for cell, column in zip(cells, batch.columns, strict=True)
-    )
+        return re.search(r"^[*#※(`]|[^\W\d]:|\S+\s+\S+\s+\S", cells[first]) is not None
+    pairs = list(zip(cells, batch.slice(0, index).columns, strict=True))
+    named = any(TOTAL.fullmatch(c) and not pc.any(pc.equal(above, c)).as_py() for c, above in pairs)
+    # Someone may be called Sum, so the row must also have gaps, or sums.
+    return named and ("" in cells or any(_tops_its_column(*pair) for pair in pairs))
 
 
 def tidy_batches(batches: Iterable[pa.Table]) -> Iterator[tuple[pa.Table, int, int]]:

@@ -35,9 +35,11 @@ def match_level(written: str, levels: Sequence[str]) -> int | None:
     if written in levels:
         return levels.index(written)
     number, folded = parse_number(written), written.casefold()
-    # A spec that another YAML parser has read says True where its author wrote yes.
-    side = {"true": 0, "false": 1}.get(folded)
-    synonyms = {pair[side] for pair in YES_NO} if side is not None else set()
+    # yes, True and 1 are one answer, saved by different programs.
+    two_sided = all(level.casefold() in (*YES_NO_WORDS, MISSING_LEVEL) for level in levels)
+    side = next((pair.index(folded) for pair in YES_NO if folded in pair), None)
+    loose = side is not None and (two_sided or folded in ("true", "false"))
+    synonyms = {pair[side] for pair in YES_NO} if side is not None and loose else set()
     for same in (
         lambda level: number is not None and parse_number(level) == number,
         lambda level: level.casefold() == folded,

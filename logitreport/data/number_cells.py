@@ -47,34 +47,44 @@ class NumberCells(StoredCells):
 
     @cached_property
     def proven_marks(self) -> set[Mark]:
-        """The decimal marks that the first rows of any numeric column leave no doubt about."""
+        """The decimal marks that the first rows of some numeric column leave no doubt about."""
         proven = set(self._known_marks)
         for stored in list(self.table.columns.values()):
-            if is_text_type(stored.type):
+            if is_text_type(stored.type) and len(stored):
                 written = Written.of(pc.utf8_trim_whitespace(stored[:GLANCE]).combine_chunks())
-                if (written.readable["."] | written.readable[","]).mean() > 0.5:
-                    proven |= {mark for mark in numbers.MARKS if written.proof(mark)}
+                mostly_numbers = (written.readable["."] | written.readable[","]).mean() > 0.5
+                if mostly_numbers and (mark := self._own_mark(written)):
+                    proven.add(mark)
         return proven
+
+    def _own_mark(self, written: Written) -> Mark | None:
+        """What a column's cells prove. A stray cell or two can't rescale all the others."""
+        mark = max(numbers.MARKS, key=written.proof)
+        proof, rescaled = written.proof(mark), written.grouped(mark)
+        unusual = mark == "," and self.table.reading.separator in (",", None)
+        doubtful = rescaled > proof if unusual else proof <= 2 and rescaled > 10 * proof
+        return mark if proof and not doubtful else None
+
+    def _assumed_mark(self, example: str) -> Mark | None:
+        """For a cell such as 1,234 or 1.234 that its own column doesn't settle."""
+        separator, commas_elsewhere = self.table.reading.separator, self.proven_marks == {","}
+        if self.keys.decimal is not None:
+            return self.keys.decimal
+        if separator in (",", None):
+            return "." if not commas_elsewhere or (separator and "," in example) else None
+        if commas_elsewhere:
+            return ","
+        return "." if self.proven_marks == {"."} or ("." in example and separator != ";") else None
 
     def _mark(self, name: str, written: Written) -> Mark:
         if self.keys.decimal is not None and self.table.reading.format == "delimited":
             return self.keys.decimal
-        point, comma = written.proof("."), written.proof(",")
-        unclear = np.flatnonzero(written.ambiguous())
-        if point or comma or not len(unclear):
-            return "," if comma > point else "."
-        if self.keys.decimal is not None:
-            return self.keys.decimal
-        separator, example = self.table.reading.separator, written.text[int(unclear[0])].as_py()
-        commas_elsewhere = self.proven_marks == {","}
-        if commas_elsewhere and separator not in (",", None):
-            return ","
-        if separator in (",", None):
-            plain = not commas_elsewhere or (separator == "," and "," in example)
-        else:
-            plain = self.proven_marks == {"."} or ("." in example and separator != ";")
-        if plain:
-            return "."
+        own, unclear = self._own_mark(written), np.flatnonzero(written.ambiguous())
+        if own or not len(unclear):
+            return own or "."
+        example = written.text[int(unclear[0])].as_py()
+        if assumed := self._assumed_mark(example):
+            return assumed
         raise self.table.error(
             name,
             f"in {shown(example)} the mark could be a decimal or a thousands separator. "
@@ -89,15 +99,22 @@ class NumberCells(StoredCells):
             values = np.asarray(pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False))
         except pa.ArrowInvalid:
             return None
-        glance = Written.of(text[:GLANCE])
-        doubt = self.keys.decimal == "," or (not glance.proof(".") and glance.ambiguous().any())
-        return None if doubt else values
+        if self.keys.decimal != "," and Written.of(text[:GLANCE]).proof("."):
+            return values
+        dotted = pc.any(pc.match_substring(text, ".")).as_py()
+        return values if not dotted or self._assumed_mark("1.234") == "." else None
 
-    def numbers(self, name: str, rules: VariableKeys) -> Numbers:
-        """Every cell that can be read as a number. The others are marked, not refused."""
+    def numbers(self, name: str, rules: VariableKeys, unit: str | None = None) -> Numbers:
+        """Every cell that can be read as a number, with or without `unit` after it.
+
+        The others are marked, not refused.
+        """
         stored = self.table.columns[name]
+        if codes := self.table.codes.get(name):  # value labels stand for their numbers
+            recode = {label: code for code, label in codes.items()} | rules.recode
+            rules = rules.model_copy(update={"recode": recode})
         markers: dict[str, int] = {}
-        text = unit = values = None
+        text = values = None
         unreadable = np.zeros(len(stored), dtype=bool)
         if not rules.recode:
             if is_number_type(stored.type) or pa.types.is_boolean(stored.type):
@@ -108,12 +125,12 @@ class NumberCells(StoredCells):
             text, markers = self._present(name, rules)
             values = self._plain_numbers(text)
         if values is None and text is not None:
-            unit = shared_unit(text)
-            bare = pc.utf8_slice_codeunits(text, 0, -len(unit)) if unit else text
+            shorter = pc.utf8_slice_codeunits(text, 0, -len(unit or " "))
+            bare = pc.if_else(pc.ends_with(text, unit), shorter, text) if unit else text
             written = Written.of(pc.utf8_rtrim_whitespace(bare))
             mark = self._mark(name, written)
             self.table.reading.decimal_comma |= mark == ","
-            values = written.values(mark)
+            values = np.where(numbers.other_currency(text), np.nan, written.values(mark))
             unreadable = np.isnan(values) & ~np.asarray(text.is_null())
         assert values is not None
         for listed in self._listed(rules):
@@ -137,7 +154,5 @@ class NumberCells(StoredCells):
             if np.isnan(found.column.values[row])
             else "Replace it with a finite number or leave the cell empty."
         )
-        more = f" (nor {'is 1 other cell' if others == 1 else f'are {others} others'})" * bool(
-            others
-        )
-        return self.table.error(name, f"{shown(found.cell(row))} is not a number{more}. {fix}", row)
+        more = f" Nor are {others:,} more of its cells." if others > 1 else ""
+        return self.table.error(name, f"{shown(found.cell(row))} is not a number.{more} {fix}", row)

@@ -34,7 +34,7 @@ def _bare(text: pa.Array) -> pa.Array:
         )
     if pc.any(pc.match_substring_regex(text, r"[^-+\d.,]|-$")).as_py():
         text = pc.utf8_trim_whitespace(pc.replace_substring_regex(text, _SIGNS, ""))
-        text = pc.replace_substring_regex(text, r"^\( *([^-()]+?) *\)$|^([^-]+)-$", r"-\1\2")
+        text = pc.replace_substring_regex(text, r"^\( *([^-()]+?) *\)$|^([^-]{2,})-$", r"-\1\2")
         text = pc.replace_substring_regex(text, r"^([-+]) +", r"\1")
     return text
 
@@ -44,6 +44,8 @@ def _flags(mask: pa.Array) -> Bools:
 
 
 def floats(numbers: pa.Array) -> Floats:
+    if pa.types.is_float32(numbers.type):  # 0.7 must stay 0.7, to fall on its side of a cut
+        numbers = pc.cast(numbers, pa.string())
     return np.asarray(pc.cast(numbers, pa.float64(), safe=False).to_numpy(zero_copy_only=False))
 
 
@@ -68,20 +70,31 @@ class Written:
         marked = _flags(pc.match_substring_regex(self.text, "[.,]"))
         return self.readable["."] & self.readable[","] & marked
 
+    def grouped(self, mark: Mark) -> int:
+        """How many such cells would have a thousands separator if this were the decimal mark."""
+        other = _flags(pc.match_substring(self.text, "," if mark == "." else "."))
+        return int((self.ambiguous() & other).sum())
+
     def values(self, mark: Mark) -> Floats:
         text = pc.if_else(pa.array(self.readable[mark]), self.text, None)
         text = pc.replace_substring_regex(text, f"[{',' if mark == '.' else '.'}+]|{_GAP}", "")
         return floats(pc.replace_substring(text, ",", ".") if mark == "," else text)
 
 
-def has_leading_zeros(text: pa.Array) -> bool:
-    """Codes such as 007, among whole numbers only."""
+def other_currency(text: pa.Array) -> Bools:
+    """Cells with a currency sign that isn't the column's commonest."""
+    signs = pc.struct_field(pc.extract_regex(text, r"(?P<sign>\p{Sc})"), "sign")
+    counts = signs.drop_null().value_counts().to_pylist()
+    usual = max(counts, key=lambda entry: entry["counts"], default={"values": ""})["values"]
+    return _flags(pc.not_equal(signs, usual))
+
+
+def leading_zeros(text: pa.Array) -> Bools:
+    """Cells such as 007, if they stand among whole numbers only."""
     padded = pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1))
-    if not pc.any(padded).as_py():
-        return False
-    digits = pc.ascii_is_decimal(text)
-    decimals = pc.match_substring_regex(text, r"^[-+]?\d*[.,]\d+$")
-    return bool(pc.any(pc.and_(padded, digits)).as_py()) and not pc.any(decimals).as_py()
+    if pc.any(padded).as_py() and not pc.any(pc.match_substring_regex(text, r"\d[.,]\d")).as_py():
+        return _flags(pc.and_(padded, pc.ascii_is_decimal(text)))
+    return np.zeros(len(text), dtype=bool)
 
 
 def parse_number(text: str) -> float | None:

@@ -71,7 +71,7 @@ def resolve_sides(
         raise error(
             "event",
             f"{column.name} holds {listing(levels)}. {need}, as in "
-            f"outcome: {{column: {column.name}, event: {levels[-1]}}} or --event {levels[-1]}.",
+            f"outcome: {{column: {column.name}, event: {common[-1]}}} or --event {common[-1]}.",
         )
     rest = [level for level in common if level not in event and level not in non_event]
     if not rest and not (event and non_event):

@@ -7,7 +7,9 @@ import pyarrow as pa
 
 from logitreport.data import usable
 from logitreport.data.columns import GLANCE, Column
-from logitreport.data.roles import Reader, special_mentions, term_mentions
+from logitreport.data.grid import TOTAL
+from logitreport.data.levels import spelling_key
+from logitreport.data.roles import NO_RULES, Reader, special_mentions, term_mentions
 from logitreport.data.rows import Variable
 from logitreport.errors import Finding, InputError, Problems, shown
 from logitreport.spec.terms import Term
@@ -25,13 +27,32 @@ class Predictors:
     findings: list[Finding] = field(default_factory=list)
 
 
+def _check_levels(reader: Reader, column: Column, grouped: bool) -> None:
+    name, levels, rules = column.name, column.levels or (), reader.rules(column.name)
+    totals = [level for level in levels if TOTAL.fullmatch(level)]
+    if grouped and totals and rules.levels is None:
+        raise reader.table.error(
+            name,
+            f"{shown(totals[0])} looks like a subtotal, which would be counted twice. Keep the "
+            "other rows with data.where or, if it is a real level, list the column's levels.",
+            column.first_row(levels.index(totals[0])),
+        )
+    spelt = {spelling_key(level): level for level in levels if level not in rules.recode.values()}
+    stored = reader.cells.labels(name, NO_RULES).levels or () if rules.recode else ()
+    for old in rules.recode:
+        if old not in stored and spelling_key(old) in spelt:
+            raise reader.job.origin.error(
+                ("variables", name, "recode"),
+                f"no row has {shown(old)}. Did you mean {shown(spelt[spelling_key(old)])}?",
+            )
+
+
 def _typed(reader: Reader, name: str, optional: bool) -> Column | usable.Reason | InputError:
     cells, rules, spec = reader.cells, reader.rules(name), reader.job.spec
     optional = optional and not rules.given("type", "levels", "reference")
     try:
-        if optional and (
-            reason := usable.reason_by_name(name, list(cells.table.columns).index(name))
-        ):
+        reason = optional and usable.reason_by_name(name, list(cells.table.columns).index(name))
+        if reason:
             return reason
         column = cells.infer(name, rules)
         grouped = spec.outcome.events is not None or (spec.weights is not None and spec.counted)
@@ -47,6 +68,7 @@ def _typed(reader: Reader, name: str, optional: bool) -> Column | usable.Reason 
                 "dates can't be a predictor as they are. Add a column of numbers, such as days "
                 "since a start, or set its type to categorical.",
             )
+        _check_levels(reader, column, grouped)
         return cells.categorical(name, rules, column)
     except InputError as error:
         return error
@@ -140,7 +162,9 @@ def _check_numeric_term(
 def describe_variable(reader: Reader, column: Column) -> Variable:
     name, rules = column.name, reader.rules(column.name)
     label = rules.label or reader.table.labels.get(name, name)
-    variable = Variable(name, label, column.levels, None, rules.unit or column.unit, rules.per)
+    variable = Variable(
+        name, label, column.levels, None, rules.unit or column.unit, rules.per, column.unit
+    )
     if column.levels is None:
         return variable
     if rules.per is not None:

@@ -1,17 +1,17 @@
 """Which columns the spec names, and how each is to be read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from logitreport.data.cells import Cells
 from logitreport.data.columns import Column
-from logitreport.data.dates import DateError, parse_days
-from logitreport.data.levels import match_level
+from logitreport.data.dates import DateError, looks_like_date, parse_days
+from logitreport.data.levels import match_level, spelling_key
 from logitreport.data.numbers import parse_number
 from logitreport.data.table import Table
-from logitreport.errors import Problems, shown, suggestion
+from logitreport.errors import InputError, Problems, listing, shown, suggestion
 from logitreport.spec.data_keys import Condition, VariableKeys
 from logitreport.spec.keys import Spec
 from logitreport.spec.load import Job
@@ -54,6 +54,10 @@ def _other_mentions(spec: Spec) -> Iterator[Mention]:
         yield from ((path, name) for name in entry.term().variables)
     yield from ((("variables", name), name) for name in spec.variables)
     yield from ((("subgroups", index), name) for index, name in enumerate(spec.subgroups))
+    for index, effect in enumerate(spec.effects):
+        yield from ((("effects", index, role), name) for role, name in effect.roles.items())
+    for index, scenario in enumerate(spec.scenarios):
+        yield from ((("scenarios", index, name), name) for name in scenario)
     yield from ((("exclude", index), name) for index, name in enumerate(spec.exclude))
     yield from ((("data", "where", name), name) for name in spec.data.where)
 
@@ -69,6 +73,7 @@ def in_spec_spelling(job: Job, table: Table, problems: Problems) -> Table:
     return replace(
         table,
         columns={spelling.get(own, own): column for own, column in table.columns.items()},
+        codes={spelling.get(own, own): codes for own, codes in table.codes.items()},
         labels={spelling.get(own, own): label for own, label in table.labels.items()},
     )
 
@@ -82,7 +87,31 @@ class Reader:
         self._rules = {table.find(name): rules for name, rules in job.spec.variables.items()}
 
     def rules(self, name: str) -> VariableKeys:
-        return self._rules.get(self.own(name), NO_RULES)
+        rules, own = self._rules.get(self.own(name), NO_RULES), self.own(name)
+        if own not in self.table.codes or rules.type == "numeric":
+            return rules
+        lists = {
+            key: self.labelled(own, getattr(rules, key))
+            for key in rules.given("levels", "missing_values")
+        }
+        recode = zip(
+            *(self.labelled(own, side) for side in (rules.recode, rules.recode.values())),
+            strict=True,
+        )
+        changed: dict[str, object] = {**lists, "recode": dict(recode)}
+        if rules.reference is not None:
+            changed["reference"] = self.labelled(own, [rules.reference])[0]
+        return rules.model_copy(update=changed)
+
+    def labelled(self, name: str, values: Iterable[str]) -> list[str]:
+        """A spec may name the values of a Stata, SPSS or SAS column by code or by label."""
+        codes = self.table.codes.get(self.own(name), {})
+        return [value if value in codes.values() else codes.get(value, value) for value in values]
+
+    def _present(self, name: str) -> str:
+        if self.table.find(name) is None:
+            raise InputError  # already reported, with the key that names it
+        return self.own(name)
 
     def own(self, name: str) -> str:
         return self.table.find(name) or name
@@ -92,10 +121,10 @@ class Reader:
         return with_parts(replace(t, variables=tuple(map(self.own, t.variables))) for t in terms)
 
     def labels(self, name: str) -> Column:
-        return self.cells.labels(self.own(name), self.rules(name))
+        return self.cells.labels(self._present(name), self.rules(name))
 
     def numeric(self, name: str) -> Column:
-        return self.cells.numeric(self.own(name), self.rules(name))
+        return self.cells.numeric(self._present(name), self.rules(name))
 
     def against(self, name: str, written: str, path: KeyPath) -> tuple[Values, Values]:
         """A column and a bound from the spec, both as numbers or both as days."""
@@ -105,7 +134,7 @@ class Reader:
             day = parse_days([written])[0]
         except DateError as error:
             raise self.job.origin.error(path, str(error)) from None
-        return self.cells.days(self.own(name), self.rules(name)), day
+        return self.cells.days(self._present(name), self.rules(name)), day
 
     def meets(self, name: str, condition: Condition) -> Bools:
         path = ("data", "where", name)
@@ -114,16 +143,31 @@ class Reader:
             if bound is not None:
                 keep &= compare(*self.against(name, bound, path))
         if condition.values is not None:
-            column = self.labels(name)
-            levels = column.levels or ()
-            found = [match_level(value, levels) for value in condition.values]
-            for value, index in zip(condition.values, found, strict=True):
-                # A listed number may be absent from tonight's data; a word is likelier misspelt.
-                if index is None and parse_number(value) is None:
+            keep &= self._among(name, self.labelled(name, condition.values), path)
+        return keep
+
+    def _among(self, name: str, values: list[str], path: KeyPath) -> Bools:
+        column = self.labels(name)
+        levels, keep = column.levels or (), np.zeros(len(self.table), dtype=bool)
+        for value in values:
+            index = match_level(value, levels)
+            if looks_like_date(value) and self.cells.is_date(column):
+                keep |= np.equal(*self.against(name, value, path))
+            elif index is not None:
+                alike = [
+                    level for level in levels if spelling_key(level) == spelling_key(levels[index])
+                ]
+                if not set(alike) <= {*values, levels[index]} and self.rules(name).levels is None:
                     raise self.job.origin.error(
-                        path, f"no row has the value {shown(value)}. {suggestion(value, levels)}"
+                        path,
+                        f"the column has {listing(alike)}. List each, or settle them with recode.",
                     )
-            keep &= np.isin(column.values, [index for index in found if index is not None])
+                keep |= column.values == index
+            elif parse_number(value) is None:
+                # A listed number may be absent from tonight's data; a word is likelier misspelt.
+                raise self.job.origin.error(
+                    path, f"no row has the value {shown(value)}. {suggestion(value, levels)}"
+                )
         return keep
 
 

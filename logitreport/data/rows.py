@@ -21,6 +21,7 @@ class Variable:
     reference: str | None = None
     unit: str | None = None
     per: float | None = None
+    suffix: str | None = None  # the unit that its cells were written with
 
     def value(self, written: str) -> float:
         """A spec's value as a number or a level's index. ValueError says what is wrong."""

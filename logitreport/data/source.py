@@ -2,13 +2,17 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+import pyarrow as pa
+
 from logitreport.data import typed
 from logitreport.data.delimited import fewest_cells, read_delimited
+from logitreport.data.sql import read_query
 from logitreport.data.table import Table, check_cells, join
 from logitreport.errors import InputError, suggestion
 from logitreport.spec.data_keys import ReadKeys
@@ -28,6 +32,11 @@ def _require_file(path: Path) -> None:
         with path.open("rb"):
             return
     except FileNotFoundError:
+        if re.search(r"\w\w:[/\\]", str(path)):  # not repeated, since it may hold a password
+            raise InputError(
+                "data: a URL can't be read as a file. Download the table, or for a database write "
+                "data: {query: ..., url_env: VARIABLE}."
+            ) from None
         files = [file.name for file in path.parent.glob("*.*") if not file.name.startswith(".")]
         hint = suggestion(path.name, files) if files else ""
         hint = hint if hint.startswith("Did") else "Paths in a spec are relative to the spec."
@@ -65,13 +74,12 @@ def _file_digest(path: Path) -> str:
 
 
 def _content_digest(table: Table) -> str:
-    from pandas.util import hash_array
-
     digest = hashlib.sha256()
     for name, column in table.columns.items():
-        values = column.to_numpy()
-        digest.update(name.encode())
-        digest.update(hash_array(values.astype(str) if values.dtype == object else values).data)
+        batch = pa.record_batch([column.combine_chunks()], ["values"])
+        levels = batch[0].dictionary.to_pylist() if pa.types.is_dictionary(column.type) else []
+        digest.update(repr((name, levels)).encode())
+        digest.update(batch.serialize())
     return digest.hexdigest()
 
 
@@ -100,7 +108,7 @@ def read_table(source: Source, keys: ReadKeys, wanted: Collection[str]) -> tuple
 def read_job_table(job: Job, data: "Source | None" = None) -> tuple[Table, str]:
     keys = job.spec.data
     if data is None and keys.query is not None and keys.url_env is not None:
-        table = _with_rows(join([typed.read_query(keys.query, keys.url_env)]))
+        table = _with_rows(join([read_query(keys.query, keys.url_env)]))
         return table, _content_digest(table)
     if data is None and keys.path is None:
         raise job.origin.error(("data",), "no table is named. Add data: {path: FILE}.")

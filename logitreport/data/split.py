@@ -27,6 +27,7 @@ class Split:
     holdouts: dict[str, Rows]
     folds: list[Fold]  # of the training rows; empty when nothing needs them
     findings: list[Finding]
+    weight_scale: float  # sampling weights are held with a mean of one in the training rows
 
 
 def make_folds(rows: Rows, count: int, labels: Ints | None, rng: np.random.Generator) -> list[Fold]:
@@ -92,6 +93,9 @@ def split_rows(job: Job, dataset: Dataset) -> Split:
             "same outcome. It needs both events and non-events."
         )
     holdouts = _samples(job, dataset.rows)
+    scale = 1.0 if dataset.rows.counted else float(holdouts["train"].w.mean())
+    if scale != 1:
+        holdouts = {sample: rows.weighted(rows.w / scale) for sample, rows in holdouts.items()}
     train = holdouts.pop("train")
     unit = "rows" if train.cluster is None else "clusters"
     rarer = min(train.units.count(0), train.units.count(1))
@@ -129,4 +133,4 @@ def split_rows(job: Job, dataset: Dataset) -> Split:
             findings.append(Finding("cluster_split", "warning", None, {"clusters": shared}))
         if (groups := train.sampling.groups) < 30:
             findings.append(Finding("few_clusters", "warning", None, {"clusters": groups}))
-    return Split(train, holdouts, folds, findings)
+    return Split(train, holdouts, folds, findings, scale * dataset.weight_scale)

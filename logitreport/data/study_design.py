@@ -64,6 +64,11 @@ def _outcome(reader: Reader, design: StudyDesign) -> None:
         design.non_events = _weights(reader, design, keys.non_events, whole=True)
         return
     column = design.need(reader.labels(name))
+    named = {
+        side: reader.labelled(name, getattr(keys, side))
+        for side in keys.given("event", "non_event")
+    }
+    keys = keys.model_copy(update=named)
     sides = resolve_sides(
         column,
         keys,
@@ -120,8 +125,9 @@ def read_study_design(reader: Reader, problems: Problems) -> StudyDesign:
             read(reader, design)
     folds = {"folds": spec.validation.fold_column, "lasso": spec.selection.lasso.fold_column}
     for role, name in folds.items():
-        if name is not None:
-            design.extras[extra_key(role)] = reader.labels(name).values
+        with problems.collect():
+            if name is not None:
+                design.extras[extra_key(role)] = reader.labels(name).values
     with problems.collect():
         if spec.offset is not None:
             design.offset = design.need(reader.numeric(spec.offset)).values

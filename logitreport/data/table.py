@@ -44,9 +44,15 @@ class Table:
     reading: Reading
     labels: dict[str, str] = field(default_factory=dict)
     locate: Callable[[int], str] = _by_number
+    codes: dict[str, dict[str, str]] = field(default_factory=dict)  # the label of each stored code
 
     def __len__(self) -> int:
         return len(self.numbers)
+
+    @property
+    def file(self) -> str:
+        """The source as a path, without the sheet that `name` may add."""
+        return self.name.removesuffix(f" (sheet {shown(self.reading.sheet)})")
 
     def find(self, name: str) -> str | None:
         if name in self.columns:

@@ -1,15 +1,16 @@
-"""Sources whose columns have types: DataFrames, Parquet, Stata, SPSS, SAS and SQL."""
+"""Sources whose columns have types: DataFrames, Parquet, Stata, SPSS and SAS."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from logitreport.data.table import MOST_CELLS, Reading, Table, column_names
-from logitreport.errors import InputError, MachineError, shown
+from logitreport.data.table import Reading, Table, column_names
+from logitreport.errors import InputError
+from logitreport.spec.base import tidy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,10 +32,21 @@ def number_text(value: float) -> str:
 
 
 def _arrow_column(series: "pd.Series[Any]") -> pa.ChunkedArray:
+    import pandas as pd
+
+    if isinstance(series.dtype, pd.SparseDtype):
+        series = pd.Series(np.asarray(series))
+    elif isinstance(series.dtype, pd.CategoricalDtype):
+        if isinstance(series.cat.categories, pd.IntervalIndex | pd.PeriodIndex):
+            series = series.cat.rename_categories(str)
+    elif isinstance(series.dtype, pd.PeriodDtype | pd.IntervalDtype):
+        series = series.map(str, na_action="ignore").astype(object)
     try:
         column = pa.array(series, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # mixed cells are read as a file's would be
-        column = pa.array(series.map(str, na_action="ignore"), pa.string(), from_pandas=True)
+    except (pa.ArrowException, OverflowError, UnicodeError):  # read as a file's cells would be
+        texts = (str(cell).encode(errors="replace").decode() for cell in series)
+        column = pa.array(texts, pa.string())
+        column = pc.if_else(pa.array(series.isna()), None, column)
     return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
 
 
@@ -113,69 +125,12 @@ def read_labelled(path: Path, encoding: str | None) -> Table:
     for name, labels in value_labels.items():
         frame[name] = _with_value_labels(frame[name], labels)
     table = frame_table(frame, str(path), FORMAT_NAMES[kind])
+    for name, stored in zip(table.columns, frame.columns, strict=True):
+        if stored in value_labels and frame[stored].dtype == "category":
+            pairs = value_labels[stored].items()
+            table.codes[name] = {
+                c if isinstance(c, str) else number_text(c): tidy(label) for c, label in pairs
+            }
     described = zip(table.columns, meta.column_labels, strict=False)
     table.labels = {name: label for name, label in described if label}
     return table
-
-
-def read_query(query: str, variable: str) -> Table:
-    """The query runs in a transaction that is rolled back, and its text reaches no message."""
-    try:
-        import sqlalchemy
-    except ImportError:
-        raise MachineError('data.query needs SQLAlchemy: pip install ".[sql]"') from None
-    import pandas as pd
-
-    if not os.environ.get(variable):
-        raise InputError(
-            f"data.url_env: the environment variable {shown(variable)} is not set. "
-            "Set it to a database URL."
-        )
-    try:
-        url = sqlalchemy.make_url(os.environ[variable])
-        # An unescaped @ in the password would put the rest of it in the host's name.
-        if "@" in (url.host or ""):
-            raise ValueError
-        engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
-    except (sqlalchemy.exc.ArgumentError, ValueError):
-        raise InputError(
-            f"data.url_env: {variable} doesn't hold a database URL that SQLAlchemy knows. Write "
-            "dialect://user:password@host/database, with any @ in the password as %40."
-        ) from None
-    except ImportError as error:
-        raise MachineError(f"The database needs its driver: install {error.name}.") from None
-    file = url.database if url.get_backend_name() == "sqlite" and not url.query else None
-    if file and file != ":memory:" and not Path(file).is_file():  # connecting would create it
-        raise MachineError(f"The SQLite database that {variable} names doesn't exist.")
-    secrets = [
-        url.password,
-        *(v for k, v in url.query.items() if "p" in k.lower()[:1] or "key" in k),
-    ]
-
-    def reason(error: Exception) -> str:
-        said = str(getattr(error, "orig", None) or type(error).__name__).strip().split("\n")[0]
-        for secret in filter(None, secrets):
-            said = said.replace(str(secret), "***")
-        return said.replace(query.strip(), "...")
-
-    try:
-        connection = engine.connect()
-    except sqlalchemy.exc.SQLAlchemyError as error:
-        raise MachineError(f"Can't reach the database in {variable}: {reason(error)}") from None
-    with connection:
-        try:
-            if engine.name == "sqlite":  # its driver commits DROP and the like at once
-                connection.exec_driver_sql("PRAGMA query_only = ON")
-            elif engine.name == "postgresql":
-                connection.exec_driver_sql("SET TRANSACTION READ ONLY")
-            result = connection.execution_options(no_parameters=True).exec_driver_sql(query)
-            names = list(result.keys())
-            rows = result.fetchmany(MOST_CELLS // len(names) + 1)
-        except sqlalchemy.exc.SQLAlchemyError as error:
-            if getattr(error, "connection_invalidated", False):
-                raise MachineError(f"The database connection was lost: {reason(error)}") from None
-            raise InputError(
-                f"data.query: the database refused it ({reason(error)}). Write one SELECT."
-            ) from None
-    frame = pd.DataFrame.from_records(list(map(tuple, rows)), columns=names, coerce_float=True)
-    return frame_table(frame, "the query", "SQL")

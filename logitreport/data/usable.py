@@ -13,18 +13,20 @@ from logitreport.data.table import UNNAMED
 Reason = Literal["empty", "constant", "row_number", "identifier", "free_text", "date"]
 
 _ID_NAME = re.compile(
-    r"(^| )(id|ids|uuid|guid|identifier|ssn|mrn)( |$)|(아이디|학번|사번|[가-힣 ]*번호)$"
+    r"(^| )(id|uuid|guid|identifier|ssn|mrn|social security.*|passport.*|phone( number)?)$"
+    r"|^(first|last|full|sur) ?name$|^(이름|성명)$|(아이디|학번|사번|[가-힣 ]*번호)$"
 )
 _FUSED_ID = re.compile(
     r"(pat(ient)?|pt|subj(ect)?|usubj|user|cust(omer)?|client|person|case|row|record|member|account"
-    r"|loan|order|study|student|employee|hh|house(hold)?|resp(ondent)?|participant|sample|p)id"
+    r"|loan|order|study|student|employee|hh|house(hold)?|resp(ondent)?|participant|sample)id"
 )
 _PERSON = re.compile(
     r"(patient|subject|participant|respondent|person|customer|client|employee|student|account"
     r"|member|case|record|serial|(first|last|full|user|sur)? ?name|e ?mail|phone"
     r"|이름|성명|환자|고객)"
-    r"( (no|nr|num|number|code|key|name))?|no|index|seq"
+    r"( (no|nr|num|number|code|key|name))?|no|index|seq|pid|id .*"
 )
+_NOTES = re.compile(r"(^| )(notes?|comments?|remarks?|memo)$|비고|메모")
 _ROW_NAMES = re.compile(r"unnamed 0|row ?names?|row ?(no|num|number)")
 
 
@@ -44,6 +46,8 @@ def reason_by_name(name: str, position: int) -> Reason | None:
     words = _words(name)
     if (position == 0 and name == UNNAMED.format(1)) or _ROW_NAMES.fullmatch(words):
         return "row_number"
+    if re.match(r"(has|is|with|valid) ", words):  # a yes or no about an identifier
+        return None
     return "identifier" if _ID_NAME.search(words) or _FUSED_ID.fullmatch(words) else None
 
 
@@ -76,12 +80,13 @@ def _text_reason(column: Column, grouped: bool) -> Reason | None:
         return "constant"
     glance, present = levels[:400], int((~column.missing).sum())
     rows_each = present / len(levels)
-    wordy = np.mean([len(level.split()) for level in glance]) >= 4
-    if wordy and rows_each < 5 and len(levels) > 2 and not grouped:
-        return "free_text"
-    once = (np.bincount(column.values + 1)[1:] == 1).mean()
-    if len(levels) > MOST_LEVELS and once > 0.5 and rows_each >= 2 and not grouped:
-        return "free_text"  # typed answers: a few are common and most are unique
+    # Typed answers: a few may be common, but most occur once.
+    rare = np.flatnonzero(np.bincount(column.values + 1)[1:] <= (1 if rows_each >= 5 else 4))
+    if len(rare) > max(len(levels) / 2, 1) and not grouped:
+        wordy = np.mean([len(levels[index].split()) for index in rare[:400]]) >= 4
+        many = len(levels) > MOST_LEVELS and rows_each >= 2
+        if wordy or many or _NOTES.search(_words(column.name)):
+            return "free_text"
     if sum(bool(re.fullmatch(r"\S+@\S+\.\S+", level)) for level in glance) > len(glance) / 2:
         return "identifier"
     if rows_each < 2 and len(levels) > (50 if grouped else 7):

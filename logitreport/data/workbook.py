@@ -94,7 +94,8 @@ def read_workbook(path: Path, keys: ReadKeys, wanted: Collection[str]) -> Table:
             stored = _stored(book, sheet)
     except CalamineError as error:
         raise InputError(
-            f"{path} can't be read as a workbook ({error}). Save it again, with no password."
+            f"{path} can't be read as a workbook ({error}). "
+            "Save it again with no password or, if it is really text, name it .csv."
         ) from None
     rows = _as_text(stored)
     name = f"{path} (sheet {shown(sheet)})"

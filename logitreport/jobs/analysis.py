@@ -1,12 +1,12 @@
 """One analysis: checked, computed, and ready to show or save."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 from logitreport.data.dataset import prepare
 from logitreport.data.table import Table
 from logitreport.errors import Problems, shown, suggestion
-from logitreport.jobs.report import Report, failed_rules, json_bytes
+from logitreport.jobs.report import Report, failed_rules, json_bytes, warned_of
 from logitreport.model.saved import Model
 from logitreport.plain import to_plain
 from logitreport.render.request import section_names
@@ -29,7 +29,6 @@ class Analysis(Report):
     sections: list[str]
     theme: Path | None
     directory: Path
-    extra_files: dict[str, bytes] = field(default_factory=dict)
 
     kind = "logitreport run"
     layout = "report.html"
@@ -49,10 +48,7 @@ class Analysis(Report):
             if auc.reason is None
             else f"The AUC is undefined {where}.",
         ]
-        warned = dict.fromkeys(f.code for f in results.findings if f.severity == "warning")
-        if warned:
-            lines.append(f"Page one warns of: {', '.join(warned).replace('_', ' ')}.")
-        return lines + failed_rules(results.checks)
+        return lines + warned_of(results.findings) + failed_rules(results.checks)
 
 
 def dated(written: str) -> str:

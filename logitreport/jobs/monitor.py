@@ -9,8 +9,8 @@ from logitreport.data.outcome import Outcome
 from logitreport.data.periods import split_periods
 from logitreport.data.rows import Variable
 from logitreport.data.source import Source, read_table
-from logitreport.errors import Finding
-from logitreport.jobs.report import Report, failed_rules
+from logitreport.errors import Finding, InputError
+from logitreport.jobs.report import Report, failed_rules, warned_of
 from logitreport.model.saved import HeldOut, Model
 from logitreport.model.scoring import Scorer
 from logitreport.sections import alarms
@@ -18,6 +18,7 @@ from logitreport.sections.appendix import Run, run
 from logitreport.sections.changes import RESULTS_FORMAT
 from logitreport.sections.checks import Check
 from logitreport.sections.monitoring import BANDS, NewRows, PeriodResult
+from logitreport.spec.base import name_key
 from logitreport.spec.data_keys import ReadKeys
 from logitreport.spec.keys import Spec
 
@@ -77,11 +78,7 @@ class Monitoring(Report):
             f"Scored {data.rows_scored:,} of {data.rows_read:,} rows. Outcomes are complete in "
             f"{judged} of {len(results.periods)} periods."
         ]
-        warned = dict.fromkeys(f.code for f in results.findings if f.severity == "warning")
-        lines.append(
-            f"Page one warns of: {', '.join(warned).replace('_', ' ')}." if warned else "No alarm."
-        )
-        return lines + failed_rules(results.checks)
+        return lines + (warned_of(results.findings) or ["No alarm."]) + failed_rules(results.checks)
 
 
 def monitor_rows(
@@ -94,17 +91,27 @@ def monitor_rows(
 ) -> Monitoring:
     scorer = Scorer(model, keys)
     table, sha256 = read_table(data, scorer.keys, scorer.needed)
+    if (foreign := scorer.of_other_segments(table)).any():
+        if foreign.all():
+            raise InputError(f"{table.name} has no row of the segment that the model is for.")
+        table = table.take(np.flatnonzero(~foreign))
+    if (
+        period is not None
+        and scorer.spec.id is not None
+        and name_key(period) == name_key(scorer.spec.id)
+    ):
+        raise InputError("--period names the id column. Name a column of dates or periods.")
     cells = scorer.cells(table)
     parts = split_periods(cells, period, mature_before)
     rows = NewRows(scorer, cells, scorer.score(table))
     with np.errstate(all="ignore"):
         periods = {part.name: rows.period(part, len(parts)) for part in parts}
     scored = sum(result.rows_scored for result in periods.values())
-    findings = alarms.find(model, periods)
+    findings = alarms.find(model, periods, rows.scores.new_levels)
     results = MonitorResults(
         RESULTS_FORMAT,
         NewData(
-            Path(table.name).name,
+            Path(table.file).name,
             sha256,
             len(table),
             scored,

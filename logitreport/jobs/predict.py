@@ -1,10 +1,10 @@
 """`predict`: new rows in, the same rows out with their predictions, a batch at a time."""
 
 import gzip
-import os
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date, time
 from itertools import chain
 from pathlib import Path
 
@@ -12,8 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from logitreport.data.numbers import parse_number
 from logitreport.data.source import PARQUET, read_batches
 from logitreport.errors import InputError, MachineError
+from logitreport.jobs.publish import check_destination, publish_file
 from logitreport.model.saved import Model
 from logitreport.model.scoring import ADDED_COLUMNS, Scorer
 from logitreport.spec.data_keys import ReadKeys
@@ -26,6 +28,7 @@ SHEET_ROWS = 1_048_576
 class Tally:
     rows: int = 0
     unscored: int = 0
+    skipped: int = 0
     example: str | None = None
 
 
@@ -41,6 +44,7 @@ def _scored_batches(model: Model, data: Path, keys: ReadKeys, tally: Tally) -> I
         if len(failed) and tally.example is None:
             tally.example = f"{table.locate(int(table.numbers[failed[0]]))}: {problem[failed[0]]}"
         tally.rows += len(table)
+        tally.skipped = table.reading.empty_rows + table.reading.footer_rows
         tally.unscored += len(failed)
         added = (
             pa.array(probability, from_pandas=True),
@@ -93,7 +97,7 @@ def _write_sheet(batches: Iterator[pa.Table], path: Path, name: Path) -> None:
     }
     with xlsxwriter.Workbook(path, options) as book:
         sheet, row = book.add_worksheet(), 0
-        sheet.add_write_handler(str, _write_text_cell)
+        sheet.add_write_handler(str, type(sheet).write_string)
         for batch in batches:
             if row + len(batch) >= SHEET_ROWS:
                 raise InputError(
@@ -101,26 +105,21 @@ def _write_sheet(batches: Iterator[pa.Table], path: Path, name: Path) -> None:
                 )
             header = [] if row else [batch.column_names]
             for values in chain(header, zip(*(c.to_pylist() for c in batch.columns), strict=True)):
-                sheet.write_row(row, 0, values)
+                sheet.write_row(row, 0, map(_for_sheet, values))
                 row += 1
 
 
-def _write_text_cell(sheet: object, row: int, column: int, text: str, *_: object) -> int:
-    """A number only if writing it back gives the same text, so that 007 and =A1 stay text."""
-    try:
-        if len(text) < 16 and repr(float(text)) in (text, f"{text}.0") and np.isfinite(float(text)):
-            return int(sheet.write_number(row, column, float(text)))  # type: ignore[attr-defined]
-    except ValueError:
-        pass
-    return int(sheet.write_string(row, column, text))  # type: ignore[attr-defined]
-
-
-def _holds_predictions(path: Path) -> bool:
-    try:
-        table = next(read_batches(path, ReadKeys(), ADDED_COLUMNS))
-    except InputError:
-        return False
-    return tuple(table.columns)[-len(ADDED_COLUMNS) :] == ADDED_COLUMNS
+def _for_sheet(cell: object) -> object:
+    """Text becomes a number only if nothing is lost, so 007, =A1 and long ids stay text."""
+    if isinstance(cell, str):
+        number = parse_number(cell) if len(cell) < 16 else None
+        return number if number is not None and repr(number) in (cell, f"{cell}.0") else cell
+    held = (
+        cell is None
+        or isinstance(cell, float | date | time)
+        or (isinstance(cell, int) and abs(cell) < 1e15)
+    )
+    return cell if held else str(cell)
 
 
 def predict_file(model: Model, data: Path, out: Path, keys: ReadKeys) -> Tally:
@@ -131,11 +130,7 @@ def predict_file(model: Model, data: Path, out: Path, keys: ReadKeys) -> Tally:
     )
     if _kind(out) not in writers or (out.suffix == ".gz" and _kind(out) not in TEXT):
         raise InputError(f"--out {out}: end the name with .csv, .csv.gz, .tsv, .parquet or .xlsx.")
-    if os.path.lexists(out) and (out.is_symlink() or not _holds_predictions(out)):
-        raise InputError(
-            f"{out} exists and is not an earlier file of predictions, so it won't be replaced. "
-            "Move it, or choose another name with --out."
-        )
+    check_destination(out.parent, [out.name], None)
     tally = Tally()
     batches = _scored_batches(model, data, keys, tally)
     first = next(batches)  # a table that is wrong is refused before anything is created
@@ -143,9 +138,7 @@ def predict_file(model: Model, data: Path, out: Path, keys: ReadKeys) -> Tally:
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         writers[_kind(out)](chain([first], batches), staged, out)
-        with staged.open("rb+") as file:
-            os.fsync(file.fileno())
-        os.replace(staged, out)
+        publish_file(staged, out)
     except OSError as error:
         raise MachineError(f"Can't write {out}: {error.strerror or error}.") from None
     finally:

@@ -20,6 +20,11 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _manifest(directory: Path) -> dict[str, Any]:
     try:
         stored = json.loads((directory / MANIFEST).read_bytes())
@@ -34,12 +39,12 @@ def _manifest(directory: Path) -> dict[str, Any]:
 
 def _is_ours(path: Path, manifest: dict[str, Any]) -> bool:
     known = manifest["files"].get(path.name, ())
-    return path.is_file() and not path.is_symlink() and _digest(path.read_bytes()) in known
+    return path.is_file() and not path.is_symlink() and _file_digest(path) in known
 
 
-def _refuse_foreign(directory: Path, names: Iterable[str], kind: str) -> dict[str, Any]:
+def _refuse_foreign(directory: Path, names: Iterable[str], kind: str | None) -> dict[str, Any]:
     manifest = _manifest(directory)
-    if manifest["kind"] not in (None, kind) and (directory / "results.json").exists():
+    if kind and manifest["kind"] not in (None, kind) and (directory / "results.json").exists():
         raise InputError(
             f"{directory} holds the output of {manifest['kind']}, which this would replace. "
             "Choose another folder with --out."
@@ -53,7 +58,7 @@ def _refuse_foreign(directory: Path, names: Iterable[str], kind: str) -> dict[st
             )
             raise InputError(
                 f"{path} {how}, so it won't be replaced. "
-                "Move it, or choose another folder with --out."
+                "Move it, or choose another place with --out."
             )
     return manifest
 
@@ -64,7 +69,7 @@ def _locked(directory: Path) -> Any:
     return FileLock(directory / LOCK, timeout=LOCK_SECONDS)
 
 
-def check_destination(directory: Path, names: Iterable[str], kind: str) -> None:
+def check_destination(directory: Path, names: Iterable[str], kind: str | None) -> None:
     """Refuse now what `publish` would refuse after all the work."""
     nearest = next(path for path in (directory, *directory.absolute().parents) if path.exists())
     if not nearest.is_dir():
@@ -124,3 +129,21 @@ def publish(directory: Path, files: dict[str, bytes], kind: str, results: str) -
     except OSError as error:
         raise MachineError(f"Can't write to {directory}: {error.strerror or error}.") from None
     return [directory / name for name in files]
+
+
+def publish_file(staged: Path, target: Path) -> None:
+    """Move one finished file into place, beside whatever else the folder holds."""
+    directory = target.parent
+    with staged.open("rb+") as file:
+        os.fsync(file.fileno())
+    with _locked(directory):
+        manifest = _refuse_foreign(directory, [target.name], None)
+        files = {
+            name: known for name, known in manifest["files"].items() if (directory / name).exists()
+        }
+        replaced = [_file_digest(target)] if target.exists() else []
+        files[target.name] = [_file_digest(staged), *replaced]
+        draft = directory / f"{MANIFEST}.new"
+        write_durably(draft, json.dumps(manifest | {"files": files}, indent=1).encode())
+        os.replace(draft, directory / MANIFEST)
+        os.replace(staged, target)

@@ -5,17 +5,19 @@ import json
 import os
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, get_args
 
-from logitreport.errors import InputError, shown, suggestion
+from logitreport.data.periods import WHOLE
+from logitreport.errors import Finding, InputError, shown, suggestion
 from logitreport.jobs.publish import publish
 from logitreport.plain import to_plain
 from logitreport.render.press import Press
 from logitreport.render.request import Request
+from logitreport.sections.checks import Check
 from logitreport.spec.keys import Spec
 from logitreport.spec.report_keys import Format
 
@@ -45,6 +47,7 @@ class Report(ABC):
     sections: list[str]
     theme: Path | None
     directory: Path
+    extra_files: Mapping[str, bytes] = {}
 
     @property
     def exit_status(self) -> int:
@@ -59,8 +62,8 @@ class Report(ABC):
     def closing_lines(self) -> list[str]:
         """The headline result, for a terminal or a log."""
 
-    def other_files(self) -> dict[str, bytes]:
-        return {}
+    def other_files(self) -> Mapping[str, bytes]:
+        return self.extra_files
 
     def to_dict(self) -> dict[str, Any]:
         """The contents of `results.json`."""
@@ -127,21 +130,23 @@ class Report(ABC):
         return paths
 
 
-def failed_rules(checks: list[Any]) -> list[str]:
+def failed_rules(checks: list[Check]) -> list[str]:
     lines = []
     for check in (check for check in checks if not check.passed):
-        where = "".join(
-            f" {word} {part}" for word, part in (("of", check.term), ("in", check.period)) if part
+        subject = (
+            f"psi of {check.term or 'the predicted risk'}" if check.rule == "psi" else check.rule
         )
-        limits = ", ".join(
-            f"{end} {getattr(check, end):g}"
-            for end in ("min", "max")
-            if getattr(check, end) is not None
-        )
-        found = (
-            f"found {check.value}" if check.rule == "forbid" else f"is {check.value:.4g} ({limits})"
-        )
-        lines.append(
-            f"Check failed: {check.rule}{where} {found}.".replace(" is nan ", " is undefined ")
-        )
+        when = f" in {check.period}" if check.period not in (None, WHOLE) else ""
+        ends = {"min": check.min, "max": check.max}
+        limits = ", ".join(f"{end} {limit:g}" for end, limit in ends.items() if limit is not None)
+        if isinstance(check.value, str):
+            found = f"found {check.value}"
+        else:
+            found = f"is {check.value:.4g} ({limits})".replace("is nan", "is undefined")
+        lines.append(f"Check failed: {subject}{when} {found}.")
     return lines
+
+
+def warned_of(findings: list[Finding]) -> list[str]:
+    codes = dict.fromkeys(finding.code for finding in findings if finding.severity == "warning")
+    return [f"Page one warns of: {', '.join(codes).replace('_', ' ')}."] * bool(codes)

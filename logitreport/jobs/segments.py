@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from logitreport.data.dataset import with_missing_level
-from logitreport.data.roles import Reader, apply_where, in_spec_spelling
+from logitreport.data.roles import Reader, apply_where, in_spec_spelling, term_mentions
 from logitreport.data.table import Table
 from logitreport.errors import LogitReportError, Problems, shown
 from logitreport.jobs.analysis import (
@@ -22,6 +22,7 @@ from logitreport.jobs.analysis import (
     theme_folder,
 )
 from logitreport.jobs.report import Report, failed_rules
+from logitreport.model.saved import Segment as ModelSegment
 from logitreport.parallel import spread
 from logitreport.render.press import Press
 from logitreport.sections.appendix import Run, run
@@ -82,7 +83,16 @@ def split_table(job: Job, table: Table) -> Iterator[tuple[str, str, Job, Table]]
     table = in_spec_spelling(job, table, problems)
     problems.raise_any()
     table, spec = apply_where(job, table), job.spec
-    column = with_missing_level(Reader(job, table).labels(spec.by or ""))
+    reader = Reader(job, table)
+    column = reader.labels(spec.by or "")
+    for path, entry in term_mentions(spec):
+        if column.name in map(reader.own, entry.term().variables):
+            raise job.origin.error(
+                path, f"{shown(column.name)} is also the by column. Remove it from this list."
+            )
+    if len(column.levels or ()) <= MOST_SEGMENTS:
+        column = reader.cells.categorical(column.name, reader.rules(column.name), column)
+    column = with_missing_level(column)
     levels = column.levels or ()
     if len(levels) > MOST_SEGMENTS:
         raise job.origin.error(
@@ -208,6 +218,7 @@ def analyse_segments(job: Job, table: Table, sha256: str) -> Segments:
     segments, analyses = {}, {}
     for (value, folder, *_), outcome in zip(parts, outcomes, strict=True):
         if isinstance(outcome, Analysis):
+            outcome.model = replace(outcome.model, segment=ModelSegment(job.spec.by or "", value))
             segments[value], analyses[value] = _summary(folder, outcome), outcome
         else:
             segments[value] = _failed(folder, outcome)

@@ -131,11 +131,13 @@ def starter_spec(
     table: Table, path: Path, outcome: str, event: str | None, given: dict[str, Any]
 ) -> str:
     """`path` is the table's, as the spec should name it. Keys already `given` are kept."""
+    given_outcome = given["outcome"] if isinstance(given.get("outcome"), dict) else {}
     data = {"path": path.as_posix(), **given.get("data", {})}
-    keys: dict[str, Any] = {"data": data, **given, "outcome": {"column": outcome}} | {"data": data}
+    keys: dict[str, Any] = {"data": data, "outcome": {"column": outcome} | given_outcome}
+    keys |= {key: value for key, value in given.items() if key not in keys}
     if event is not None:
         keys["outcome"]["event"] = event
-    basic = dump(keys | {"data": data | {"path": table.name.partition(" (sheet ")[0]}}, "  ")
+    basic = dump(keys | {"data": data | {"path": table.file}}, "  ")
 
     def dataset() -> Dataset:
         return prepare(_job(keys), replace(table, columns=dict(table.columns)), "")
@@ -154,5 +156,5 @@ def starter_spec(
             raise InputError(*(p.removeprefix("the options: ") for p in error.problems)) from None
         hint = f"\nTo give settings, start a spec with these lines and run that:\n{basic}"
         raise InputError(*error.problems[:-1], error.problems[-1] + hint) from None
-    keys["outcome"]["event"] = found.outcome.event[0]
+    keys["outcome"].setdefault("event", found.outcome.event[0])
     return "\n".join(_lines(keys, found, given)) + "\n"

@@ -1,6 +1,6 @@
 """One model of fixed terms: dependent columns dropped, separation found and handled."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -88,15 +88,35 @@ class Fitted:
         x = self.design.x if own else self.encoding.matrix(rows.columns, len(rows))
         return linear_predictor(x, self.beta, rows.offset)
 
-    def contrasts(self, settings: Mapping[str, Values], count: int) -> Floats:
-        """Rows of the kept columns for these predictor values; NaN in a cell that had no data."""
+    def contrasts(
+        self,
+        settings: Mapping[str, Values],
+        count: int,
+        varied: Collection[str],
+        paired: bool = False,
+    ) -> Floats:
+        """Rows of the kept columns for these predictor values; if `paired`, their differences.
+
+        A row is NaN where the data can't tell it, as in an empty cell of an interaction or a
+        town outside its own region. That is judged only where it bears on the `varied` ones.
+        """
         x = self.encoding.matrix(settings, count)
-        kept = x[:, self.basis.kept]
-        owners = self.encoding.owners
-        crossed = [j for j, term in enumerate(owners) if term and term.kind == "interaction"]
-        empty = np.setdiff1d(crossed, self.basis.kept).astype(int)
-        kept[(abs(x[:, empty] - kept @ self.basis.recipe[:, empty]) > 1e-5).any(axis=1)] = np.nan
+        x = x[::2] - x[1::2] if paired else x
+        kept, owners = x[:, self.basis.kept], self.encoding.owners
+        for column in np.setdiff1d(np.arange(len(owners)), self.basis.kept).tolist():
+            term = owners[column]
+            if term is not None and (term in self.blocks or term.kind == "interaction"):
+                terms = [term, *(owners[k] for k in self.basis.sources(column))]
+                if any(name in varied for t in terms if t for name in t.variables):
+                    kept[abs(x[:, column] - kept @ self.basis.recipe[:, column]) > 1e-5] = np.nan
         return kept
+
+    def finite_coefficients(self) -> dict[str, float]:
+        """NaN for those that run off to infinity."""
+        values = self.to_raw @ self.fit.beta
+        if self.separation is not None and self.estimator == "ml":
+            values[~self.separation.estimable(self.to_raw)] = np.nan
+        return dict(zip(self.names, values.tolist(), strict=True))
 
     def inference(self, keys: ModelKeys) -> Inference:
         limit = self.separation if self.estimator == "ml" else None

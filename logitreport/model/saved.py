@@ -28,6 +28,7 @@ class Baseline:
 
     cuts: tuple[float, ...] | None
     counts: tuple[float, ...]
+    mean: float | None = None
 
     def tally(self, values: Values, w: Floats) -> Floats:
         last = len(self.counts) - 1
@@ -36,6 +37,14 @@ class Baseline:
         else:
             group = np.where(np.isnan(values), last, np.searchsorted(self.cuts, values))
         return np.bincount(group, w, minlength=last + 1).astype(float)
+
+
+@dataclass(frozen=True)
+class Segment:
+    """With `by`, the rows that a model is for."""
+
+    column: str
+    value: str
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,7 @@ class Model:
     baselines: dict[str, Baseline]
     held_out_sample: str
     held_out: dict[str, HeldOut]
+    segment: Segment | None = None
 
     @property
     def spec(self) -> Spec:
@@ -93,6 +103,12 @@ def read_versioned(path: Path, what: str, newest: int) -> dict[str, Any]:
 def load_model(path: str | os.PathLike[str]) -> Model:
     """Read a `model.json`, or the one in a report's folder."""
     file = Path(path) / "model.json" if Path(path).is_dir() else Path(path)
+    if (
+        not file.exists()
+        and (own := sorted(file.parent.glob("*/model.json")))
+        and (file.parent / "index.html").exists()
+    ):
+        raise InputError(f"{path} has a model for each segment. Name one, such as {own[0]}.")
     stored = read_versioned(file, "model.json", FORMAT)
     try:
         model = TypeAdapter(Model).validate_python(stored)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 ADDED_COLUMNS = ("probability", "predicted", "problem")
 ENCODED_CELLS = 4_000_000
+NAMED_LEVELS = 3
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Scores:
     log_odds: Floats = field(default_factory=lambda: np.empty(0))
     columns: dict[str, Values] = field(default_factory=dict)
     missing: dict[str, Bools] = field(default_factory=dict)
+    new_levels: dict[str, list[str]] = field(default_factory=dict)
     new: dict[str, Bools] = field(default_factory=dict)  # unknown levels and unreadable numbers
 
     def blame(self, rows: Bools, reasons: str | Values) -> None:
@@ -68,11 +70,24 @@ class Scorer:
                 keys = keys.model_copy(update={"decimal": self.spec.data.decimal})
         return Cells(table, keys, self._marks)
 
+    def of_other_segments(self, table: Table) -> Bools:
+        segment = self.model.segment
+        if segment is None or (name := table.find(segment.column)) is None:
+            return np.zeros(len(table), dtype=bool)
+        column = self.cells(table).labels(name, self.rules(segment.column))
+        own = [level == segment.value for level in (*(column.levels or ()), MISSING_LEVEL)]
+        return ~np.array(own)[column.values]
+
     def score(self, table: Table) -> Scores:
         if lacking := [table.lacks(name) for name in self.needed if table.find(name) is None]:
             raise InputError(*(f"{problem} The model needs it." for problem in lacking))
         cells = self.cells(table)
         scores = Scores(np.full(len(table), "", dtype=object))
+        if (segment := self.model.segment) is not None:
+            scores.blame(
+                self.of_other_segments(table),
+                f"the model is for {segment.column} = {shown(segment.value)}",
+            )
         for name in self.needed:
             variable = self.model.variables.get(name)
             read = self._numbers if variable is None or variable.levels is None else self._levels
@@ -91,7 +106,16 @@ class Scorer:
         return scores
 
     def _numbers(self, cells: Cells, name: str, scores: Scores) -> None:
-        found = cells.numbers(cells.table.find(name) or name, self.rules(name))
+        own, rules, variable = (
+            cells.table.find(name) or name,
+            self.rules(name),
+            self.model.variables.get(name),
+        )
+        suffix = variable.suffix if variable else None
+        found = cells.numbers(own, rules, suffix)
+        if found.unreadable.any():  # another program may save a 0/1 column as true and false
+            recode = {"true": "1", "false": "0"} | rules.recode
+            found = cells.numbers(own, rules.model_copy(update={"recode": recode}), suffix)
         values, wrong = found.column.values, found.unreadable
         texts = [
             f"{name} is {shown(found.cell(row))}, not a number"
@@ -127,6 +151,8 @@ class Scorer:
         ]
         scores.blame(new, np.array(texts, dtype=object)[column.values[new]])
         scores.columns[name] = np.maximum(codes, -1)
+        commonest = np.argsort(-np.bincount(column.values[new]), kind="stable")[:NAMED_LEVELS]
+        scores.new_levels[name] = [(column.levels or ())[k] for k in commonest if found[k] is None]
         scores.missing[name], scores.new[name] = column.missing, new
 
     def added_columns(self, table: Table) -> dict[str, Values]:

@@ -45,10 +45,30 @@ class Selector:
         self._choices: dict[Method, Choice] = {}
 
     @cached_property
-    def usable(self) -> Ints:
+    def _dependence(self) -> tuple[Ints, set[Term]]:
+        """The columns that selection sees, and the terms that share some of them.
+
+        A term that others wholly determine is out, as is a column that its own term or parts
+        determine. Any other term keeps all its columns, since it may be chosen without the rest.
+        """
+        x, encoding = self.design.x, self.design.encoding
         if is_wide(self.design):
-            return np.flatnonzero(abs(self.design.x).max(axis=0) > 1e-6)
-        return independent_columns(self.design.x, self.design.rows.w).kept
+            return np.flatnonzero(abs(x).max(axis=0) > 1e-6), set()
+        basis = independent_columns(x, self.design.rows.w)
+        usable, entangled = basis.kept.tolist(), set[Term]()
+        present = {encoding.owners[column] for column in usable}
+        for column in np.setdiff1d(np.arange(x.shape[1]), basis.kept).tolist():
+            term = encoding.owners[column]
+            sources = {owner for k in basis.sources(column) if (owner := encoding.owners[k])}
+            own = {part.identity for part in (term, *term.parts())} if term else set()
+            if term in present and term and any(s.identity not in own for s in sources):
+                usable.append(column)
+                entangled |= {term, *sources}
+        return np.sort(usable), entangled
+
+    @property
+    def usable(self) -> Ints:
+        return self._dependence[0]
 
     @cached_property
     def _blocks(self) -> dict[Term, Ints]:
@@ -74,7 +94,13 @@ class Selector:
             self.numbered(term.parts()) if term.is_product else frozenset() for term in self.terms
         ]
         likelihood = self.design.likelihood.columns(self.usable)
-        return Candidates(likelihood, list(self._blocks.values()), parts, self.numbered(self._keep))
+        return Candidates(
+            likelihood,
+            list(self._blocks.values()),
+            parts,
+            self.numbered(self._keep),
+            self.numbered(self._dependence[1]),
+        )
 
     @cached_property
     def subsets(self) -> SubsetSearch:

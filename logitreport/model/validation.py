@@ -113,7 +113,9 @@ def _draw(procedure: Procedure, like: Trained, index: int) -> Draw | None:
     model = procedure.train(drawn, like).final
     log_odds = model.log_odds(rows)
     order = np.argsort(-log_odds)
-    apparent = bootstrap_metrics(drawn, log_odds, order, model.estimator == "ml")
+    apparent = bootstrap_metrics(
+        drawn, log_odds, order, model.estimator == "ml" and rows.offset is None
+    )
     return Draw(
         np.subtract(apparent, bootstrap_metrics(rows, log_odds, order)), model.encoding.terms
     )

@@ -33,12 +33,18 @@ class Font:
     def shaper(self) -> Any:
         return uharfbuzz.Font(self.face)
 
-    def embedded(self, characters: set[str]) -> str:
-        """An @font-face rule holding just these characters."""
+    def subset(self, characters: set[str]) -> bytes:
         wanted = uharfbuzz.SubsetInput()
         wanted.unicode_set.update(uharfbuzz.Set(set(map(ord, characters))))
+        # Ligatures would lose their letters when text is copied or searched in the PDF.
+        wanted.layout_feature_tag_set.clear()
+        wanted.layout_feature_tag_set.add(int.from_bytes(b"kern"))
         wanted.flags = uharfbuzz.SubsetFlags.NO_HINTING
-        data = base64.b64encode(uharfbuzz.subset(self.face, wanted).blob.data).decode()
+        return bytes(uharfbuzz.subset(self.face, wanted).blob.data)
+
+    def embedded(self, characters: set[str]) -> str:
+        """An @font-face rule holding just these characters."""
+        data = base64.b64encode(self.subset(characters)).decode()
         return (
             f'@font-face{{font-family:"{self.family}";font-weight:{self.weight};'
             f'src:url("data:font/{self.path.suffix[1:]};base64,{data}")}}'

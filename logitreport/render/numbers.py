@@ -33,8 +33,8 @@ class Number(str):
 MISSING = Number(NOTHING, None)
 
 
-def _scientific(value: float) -> str:
-    mantissa, exponent = f"{value:.1e}".split("e")
+def _scientific(value: float, digits: int = 2) -> str:
+    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
     return f"{mantissa}×10{str(int(exponent)).translate(_SUPERSCRIPT)}"
 
 
@@ -50,8 +50,8 @@ def significant(value: float | None, digits: int = 3) -> Number:
     """At least this many digits, and every digit before the point."""
     if value is None or value == 0:
         return fixed(value, 0)
-    if abs(value) < 1e-5:
-        return Number(_scientific(value), value)
+    if abs(value) < 1e-4:
+        return Number(_scientific(value, digits), value)
     rounded = float(f"{value:.{digits}g}")
     return fixed(value, max(digits - 1 - math.floor(math.log10(abs(rounded))), 0))
 
@@ -60,7 +60,7 @@ def exact(value: float | str | None, digits: int = 4) -> str:
     """A value that someone chose, or a level: no trailing zeros."""
     if isinstance(value, str):
         return value
-    text = str(significant(value, digits))
+    text = re.sub(r"\.?0+(?=×)", "", significant(value, digits))
     trimmed = text.rstrip("0").rstrip(".") if "." in text and "×" not in text else text
     return Number(trimmed, value)
 

@@ -65,6 +65,10 @@ class Document:
             used += 1 / chart.columns
         return lines
 
+    def fits_a_third(self, figure: Figure) -> bool:
+        """Whether the figure is short enough to keep on one page without leaving a large gap."""
+        return sum(chart.height / chart.columns for chart in figure.finish()) < 275
+
 
 @dataclass(frozen=True)
 class Page:

@@ -145,10 +145,10 @@ class Table:
         )
         names: list[str] = []
         widths = []
-        for index, (title, name) in enumerate(zip(above, self.header, strict=True)):
+        for index, (heading, name) in enumerate(zip(above, self.header, strict=True)):
             numbers = [c for c in self._column(index) if isinstance(c, Number)]
             widths.append(max((len(number.values) for number in numbers), default=1))
-            full = plain_text(title) + ": " * bool(title and name) + plain_text(name)
+            full = plain_text(heading) + ": " * bool(heading and name) + plain_text(name)
             if any(number.parts for number in numbers):
                 names += full.split(" / ")
             else:
@@ -185,7 +185,7 @@ def cells_html(cells: list[Cell], tag: str) -> Markup:
         span = f' colspan="{cell.span}"' if cell.span > 1 else ""
         side = "left" if FOLLOWING in cell.kind.split() else "right"
         padding = (
-            f' style="padding-{side}:{cell.padding + CELL_PADDING:.2f}em"'
+            f' style="padding-{side}:{cell.padding + CELL_PADDING * (1 + (side == "left")):.2f}em"'
             if cell.padding > 0.05
             else ""
         )

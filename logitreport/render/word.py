@@ -14,7 +14,7 @@ from docx.shared import Pt
 from logitreport.render.charts import PAGE_WIDTH
 from logitreport.render.drawing import draw_png, picture_size
 from logitreport.render.page import PICTURE, Page
-from logitreport.render.word_parts import add_contents, add_table, blank_document
+from logitreport.render.word_parts import add_contents, add_table, blank_document, embed_hangul
 
 STYLES = {
     "h1": "Title",
@@ -105,6 +105,7 @@ def write_word(page: Page, paper: str, created: datetime) -> bytes:
     title = soup.title.get_text() if soup.title else ""
     document = blank_document(title, paper, page.language, created)
     _Writer(page, document).block(soup.body or soup)
+    embed_hangul(document, soup.get_text())
     written = io.BytesIO()
     document.save(written)
     return written.getvalue()

@@ -1,6 +1,7 @@
 """Word's styles, tables and fields, where python-docx needs to be told in XML."""
 
 import re
+import uuid
 from datetime import datetime
 from typing import Any
 from xml.sax.saxutils import escape
@@ -9,6 +10,10 @@ import docx
 from bs4 import Tag
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.opc.oxml import serialize_part_xml
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.shared import Mm, Pt, RGBColor
@@ -21,6 +26,7 @@ W = nsdecls("w")
 PAPER = {"A4": (210, 297), "Letter": (215.9, 279.4)}
 TABLE_WIDTH = 9630  # twentieths of a point
 TABLE_SIZE = 8.5
+HANGUL_FONT = "Noto Sans KR"
 NAVY, INK, FAINT = "0F4C81", "1F2933", "52606D"
 # Size, colour, bold, space before, space after, kept with the next paragraph.
 STYLES = {
@@ -63,7 +69,7 @@ def blank_document(title: str, paper: str, language: str, created: datetime) -> 
         faces = style.element.get_or_add_rPr().get_or_add_rFonts()
         faces.attrib.clear()
         style.font.name = "Consolas" if name == "Code" else "Calibri"
-        faces.set(qn("w:eastAsia"), "Malgun Gothic")
+        faces.set(qn("w:eastAsia"), HANGUL_FONT)
         spacing = style.paragraph_format
         spacing.space_before, spacing.space_after = Pt(before), Pt(after)
         spacing.keep_with_next, spacing.line_spacing = keep, 1.0 if size < 10 else 1.08
@@ -78,6 +84,32 @@ def blank_document(title: str, paper: str, language: str, created: datetime) -> 
     _field_mark(footer, "begin", "PAGE")
     _field_mark(footer, "end")
     return document
+
+
+def embed_hangul(document: Any, text: str) -> None:
+    """So that Hangul shows on a machine with no Korean font. ECMA-376 part 1, 17.8.1."""
+    characters = {
+        c for font, run in fonts.runs("".join(set(text))) if font is fonts.HANGUL for c in run
+    }
+    if not characters:
+        return
+    key, content = (
+        uuid.uuid5(uuid.NAMESPACE_OID, HANGUL_FONT),
+        bytearray(fonts.HANGUL.subset(characters)),
+    )
+    content[:32] = bytes(a ^ b for a, b in zip(content, key.bytes[::-1] * 2, strict=False))
+    kind = "application/vnd.openxmlformats-officedocument.obfuscatedFont"
+    font = Part(PackURI("/word/fonts/font1.odttf"), kind, bytes(content), document.part.package)
+    table = document.part.part_related_by(RELATIONSHIP_TYPE.FONT_TABLE)
+    entries, link = parse_xml(table.blob), table.relate_to(font, RELATIONSHIP_TYPE.FONT)
+    entries.append(
+        parse_xml(
+            f'<w:font {nsdecls("w", "r")} w:name="{HANGUL_FONT}"><w:altName w:val="Malgun Gothic"/>'
+            f'<w:charset w:val="81"/><w:embedRegular r:id="{link}" '
+            f'w:fontKey="{{{str(key).upper()}}}" w:subsetted="1"/></w:font>'
+        )
+    )
+    table._blob = serialize_part_xml(entries)
 
 
 def add_contents(writer: Any, title: str, headings: list[tuple[int, str, str, str]]) -> None:
@@ -106,7 +138,7 @@ def _column_widths(rows: list[list[Tag]]) -> list[int]:
         for cell in row:
             text = _text(cell)
             if _span(cell) == 1 and text:
-                whole = fonts.width(text) + _padding(cell) + 2
+                whole = fonts.width(text) + _padding(cell) + 2.5
                 unbroken = cell.name == "td" and bool(
                     {"n", "f"} & set(cell.get_attribute_list("class"))
                 )

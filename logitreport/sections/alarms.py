@@ -14,10 +14,13 @@ from logitreport.stats.uncertainty import critical_value
 # How far from its held-out value a metric must move to matter, and in which direction.
 MATERIAL = {
     "auc": (-0.05, math.inf),
+    "sensitivity": (-0.15, math.inf),
+    "specificity": (-0.15, math.inf),
     "calibration_intercept": (-0.3, 0.3),
     "calibration_slope": (-0.25, 0.35),
 }
 MANY_UNSCORED = 0.05
+PLENTY = 10
 
 Periods = dict[str, PeriodResult]
 
@@ -38,7 +41,15 @@ def _really_moved(
     return abs(now.value - before.value) > widen * math.hypot(towards, earlier)
 
 
-def find(model: Model, periods: Periods) -> list[Finding]:
+def _lacks_an_outcome(period: PeriodResult) -> bool:
+    """All outcomes alike, where the model expects plenty of each: probably a broken feed."""
+    if period.performance is None or period.performance.events not in (0, period.performance.n):
+        return False
+    chance = period.mean_risk if period.performance.events == 0 else 1 - period.mean_risk
+    return chance * period.performance.n >= PLENTY
+
+
+def find(model: Model, periods: Periods, new_levels: dict[str, list[str]]) -> list[Finding]:
     found, level = [], model.spec.model.level
     expected_loss = sum(b.counts[-1] / sum(b.counts) for b in model.baselines.values()) * (
         model.spec.missing == "drop"
@@ -46,19 +57,29 @@ def find(model: Model, periods: Periods) -> list[Finding]:
     for name, period in periods.items():
         for term, drift in _drifts(period).items():
             if drift.alarm:
-                figures = {"period": name, "psi": drift.psi}
+                figures = {"period": name, "psi": drift.psi, "moved": drift.moved}
                 found.append(
                     Finding("drift", "warning" if drift.band == "large" else "note", term, figures)
                 )
             if drift.new_rate > 0:
                 found.append(
-                    Finding("new_levels", "note", term, {"period": name, "share": drift.new_rate})
+                    Finding(
+                        "new_levels",
+                        "note",
+                        term,
+                        {
+                            "period": name,
+                            "share": drift.new_rate,
+                            "levels": new_levels.get(term or "", []),
+                        },
+                    )
                 )
         if period.unscored > expected_loss + MANY_UNSCORED:
             found.append(
                 Finding("unscored", "warning", None, {"period": name, "share": period.unscored})
             )
-        for metric, (down, up) in MATERIAL.items() if period.performance else ():
+        judged = {"prevalence": (0.0, 0.0)} if _lacks_an_outcome(period) else MATERIAL
+        for metric, (down, up) in judged.items() if period.performance else ():
             assert period.performance is not None
             now, before = period.performance.metrics[metric], model.held_out[metric]
             if (
@@ -102,7 +123,7 @@ def apply_checks(model: Model, periods: Periods, findings: list[Finding]) -> lis
                 now, before = period.performance.metrics[rule], model.held_out[rule]
                 held = before.value is not None and limits.allow(before.value)
                 noise = held and not _really_moved(now, before, level, len(periods), margin=False)
-                if not math.isnan(now.value):
+                if not math.isnan(now.value) or _lacks_an_outcome(period):
                     passed = limits.allow(now.value) or noise
                     checks.append(
                         Check(rule, passed, now.value, limits.min, limits.max, None, name)

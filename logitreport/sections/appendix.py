@@ -104,10 +104,16 @@ def _shareable(study: Study) -> dict[str, Any]:
         data["query"] = HIDDEN
     elif account.reading.format != "frame" or keys.path is not None:
         data["path"] = account.source if account.reading.format != "frame" else None
+    if account.reading.sheet is not None:
+        data["sheet"] = account.reading.sheet
     private = {name_key(name) for name, why in account.unused_columns.items() if why in PRIVATE}
     if data.get("where"):
         data["where"] = {
             n: HIDDEN if name_key(str(n)) in private else c for n, c in data["where"].items()
+        }
+    if spec.get("variables"):
+        spec["variables"] = {
+            n: v for n, v in spec["variables"].items() if name_key(str(n)) not in private
         }
     output = {
         key: value for key, value in dict(spec.get("output") or {}).items() if key not in LOCAL

@@ -11,7 +11,7 @@ from logitreport.sections.influential_rows import Bubbles, InfluentialRow, Shift
 from logitreport.sections.residuals import Residuals, residual_plots
 from logitreport.sections.shape_tests import ALPHA, Bend, bend_tests
 from logitreport.sections.study import Study
-from logitreport.stats.arrays import sigmoid
+from logitreport.stats.arrays import Floats, Ints, sigmoid
 from logitreport.stats.calibration import RiskGroups
 from logitreport.stats.influence import generalised_vif, influence
 from logitreport.stats.sample_size import RowsNeeded, rows_needed
@@ -74,20 +74,33 @@ def _overall(verdicts: list[str]) -> str:
     return _verdict("fail" in verdicts, "pass" in verdicts or "fail" in verdicts)
 
 
+def _closest(covariance: Floats, blocks: dict[str, Ints], name: str) -> str:
+    """The other term whose estimates move most with this one's."""
+    sd = np.sqrt(covariance.diagonal())
+    correlation = abs(covariance / np.outer(sd, sd))[blocks[name]]
+    return max(
+        blocks.keys() - {name}, key=lambda other: (correlation[:, blocks[other]].max(), other)
+    )
+
+
 def _collinearity(study: Study) -> dict[str, Collinearity]:
     final, inference = study.final, study.inference
-    finite = np.flatnonzero(inference.estimable(final.to_raw))
+    finite = np.flatnonzero(
+        inference.estimable(final.to_raw) & inference.estimable(np.eye(final.parameters))
+    )
     finite = finite[finite > 0]
     blocks = {
         t: np.searchsorted(finite, b) for t, b in final.blocks.items() if np.isin(b, finite).all()
     }
     if inference.fit is None or len(blocks) < 2:
         return {}
-    covariance = np.zeros((final.parameters,) * 2)
-    covariance[np.ix_(inference.columns, inference.columns)] = inference.fit.covariance
+    cells = np.ix_(*[np.searchsorted(inference.columns, finite)] * 2)
+    covariance = inference.fit.covariance[cells]
+    if not study.train.counted and study.train.cluster is None:  # as car::vif does for svyglm
+        covariance = inference.covariance[np.ix_(finite, finite)]
     raw, centred = (
-        generalised_vif(rows @ covariance @ rows.T, list(blocks.values()))
-        for rows in (final.to_raw[finite], np.eye(final.parameters)[finite])
+        generalised_vif(covariance, contrasts, list(blocks.values()))
+        for contrasts in (final.to_raw[np.ix_(finite, finite)], np.eye(len(finite)))
     )
     tests = model.compute(study).term_tests
     found = {}
@@ -98,7 +111,15 @@ def _collinearity(study: Study) -> dict[str, Collinearity]:
         found[term.name] = Collinearity(gvif, len(block), adjusted, _verdict(harmful))
     if failed := [name for name, entry in found.items() if entry.verdict == "fail"]:
         worst = max(failed, key=lambda name: found[name].adjusted)
-        study.note("collinearity", "warning", worst, terms=failed, vif=found[worst].adjusted)
+        partner = _closest(covariance, {term.name: block for term, block in blocks.items()}, worst)
+        study.note(
+            "collinearity",
+            "warning",
+            worst,
+            terms=failed,
+            partner=partner,
+            vif=found[worst].adjusted,
+        )
     return found
 
 
@@ -179,7 +200,12 @@ def compute(study: Study) -> Diagnostics:
     swayed = assessed and pull > 1 and abs(shifts[moved or ""].standard_errors) > 1
     if swayed and moved is not None:
         term, shift = model.compute(study).coefficients[moved].term, shifts[moved]
-        figures = {"coefficient": moved, "odds_ratio": shift.odds_ratio, "without": shift.without}
+        figures = {
+            "coefficient": moved,
+            "odds_ratio": shift.odds_ratio,
+            "without": shift.without,
+            "step": shift.step,
+        }
         study.note("influence", "warning", term, row=row, **figures)
     size = _sample_size(study)
     verdicts = {

@@ -92,7 +92,9 @@ def _predict(
     study: Study, count: int, varied: Mapping[str, Values | float], scale: Scale
 ) -> tuple[Floats, Floats, Floats]:
     final, rows = study.final, study.train
-    x = final.contrasts(study.settings(count, varied, final.encoding.variables), count)
+    x = final.contrasts(
+        study.settings(count, varied, final.encoding.variables), count, varied.keys()
+    )
     log_odds = x @ final.beta[final.basis.kept]
     if rows.offset is not None:
         log_odds += varied.get(study.spec.offset or "", weighted_mean(rows.offset, rows.w))

@@ -22,14 +22,16 @@ def _predictor_baseline(study: Study, name: str) -> Baseline:
         # Those rows never reached training, but new data is expected to have them too.
         share = account.missing[name].rows / (account.rows_read - account.rows_filtered)
         missing = rows.total * share / (1 - share)
-    return Baseline(marks.cuts, (*marks.counts, abs(missing)))
+    return Baseline(
+        marks.cuts, (*marks.counts, abs(missing)), None if marks.cuts is None else marks.usual
+    )
 
 
 def _score_baseline(study: Study) -> Baseline:
     scores = Distribution(sigmoid(study.log_odds), study.train.w)
     # Just above each decile, so that a tied score stays on its side on any machine.
     cuts = np.unique(scores.quantile(np.arange(1, 10) / 10) * (1 + 1e-12))
-    return Baseline(tuple(cuts.tolist()), (*scores.counts(cuts).tolist(), 0.0))
+    return Baseline(tuple(cuts.tolist()), (*scores.counts(cuts).tolist(), 0.0), scores.mean)
 
 
 def saved_model(study: Study) -> Model:
@@ -39,7 +41,15 @@ def saved_model(study: Study) -> Model:
     )
     columns = np.r_[0, final.encoding.columns_of(encoding.terms)]
     settings = study.spec.model_dump(include=SETTINGS, exclude_unset=True, exclude_none=True)  # type: ignore[arg-type]
-    read_again = [*encoding.variables, dataset.outcome.name, study.spec.offset]
+    spec, outcome = study.spec, dataset.outcome
+    read_again = [
+        *encoding.variables,
+        outcome.name,
+        *outcome.non_event * outcome.counts,
+        spec.offset,
+        spec.by,
+        spec.weights and spec.weights.column,
+    ]
     settings["variables"] = {
         name: rules.model_dump(exclude_unset=True, exclude_none=True)
         for name, rules in dataset.rules.items()

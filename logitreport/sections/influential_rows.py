@@ -28,6 +28,7 @@ class InfluentialRow:
 class Shift:
     odds_ratio: float
     without: float
+    step: float | None  # of a numeric predictor
     standard_errors: float
 
 
@@ -78,26 +79,23 @@ def bubbles(study: Study, measures: Influence, every: Ints) -> Bubbles:
 
 
 def shifts_without(study: Study, flagged: Ints) -> dict[str, Shift]:
-    """A row that stands for several observations loses one of them."""
+    """Rows that stand for several observations lose the first five of them, in all."""
     final, rows = study.final, study.train
     w = rows.w.copy()
-    w[flagged] -= np.minimum(w[flagged], 1) if rows.counted else w[flagged]
+    lost = np.diff(np.minimum(np.cumsum(w[flagged]), LISTED), prepend=0)
+    w[flagged] -= lost if rows.counted else w[flagged]
     if not has_both_outcomes(rows.weighted(w)):
         return {}
     estimator = "firth" if final.estimator == "firth" else study.spec.model.estimator
-    without = refit(final, w, estimator)
-    finite = without.estimator == "firth" or without.separation is None
-    estimable = np.ones(without.parameters, bool)
-    if not finite and without.separation is not None:
-        estimable = without.separation.estimable(without.to_raw)
-    moved = np.where(estimable, without.to_raw @ without.fit.beta, np.nan)
-    after = dict(zip(without.names, moved.tolist(), strict=True))
-    shifts = {}
+    after, shifts = refit(final, w, estimator).finite_coefficients(), {}
     for name, before in list(model.compute(study).coefficients.items())[1:]:
         if before.se > 0:
-            estimate = after.get(name, np.nan)
-            ratio = float(np.exp(np.minimum(estimate * before.per, 700)))
-            shifts[name] = Shift(before.odds_ratio, ratio, (estimate - before.estimate) / before.se)
+            estimate, step = after.get(name, np.nan), study.landmarks.get(name)
+            per = None if step is None else step.step
+            ratios = np.exp(np.array([before.estimate, estimate]) * (per or 1)).tolist()
+            shifts[name] = Shift(
+                ratios[0], ratios[1], per, (estimate - before.estimate) / before.se
+            )
     return shifts
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logitreport.sections.statements import grouping, level_value
+from logitreport.sections.statements import Statement, grouping, level_value, statement_contrasts
 from logitreport.sections.study import Study
 from logitreport.spec.terms import Term
 from logitreport.stats.arrays import Floats, Values, sigmoid
@@ -93,7 +93,9 @@ def compute(study: Study) -> dict[str, MarginalEffect]:
     def add(key: str, name: str, level: str | None, value: float, gradient: Floats) -> None:
         gradient = gradient[final.basis.kept]
         se = float(np.sqrt(max(float(gradient @ inference.covariance @ gradient), 0)))
-        if not all(finite[block].all() for t, block in final.blocks.items() if name in t.variables):
+        if np.isnan(value) or not all(
+            finite[block].all() for t, block in final.blocks.items() if name in t.variables
+        ):
             value = se = np.nan
         half, p = (
             inference.critical * se,
@@ -106,6 +108,8 @@ def compute(study: Study) -> dict[str, MarginalEffect]:
         if (coding := grouping(study, name)) and coding.levels is not None:
             values = [level_value(coding, level) for level in coding.present]
             means, gradients = averages.at_values(name, values)
+            stated = [Statement(name, "level", value, values[0]) for value in values]
+            means[np.isnan(statement_contrasts(study, final, stated)[:, 0])] = np.nan
             for k, level in enumerate(coding.present[1:], 1):
                 contrast = float(means[k] - means[0]), gradients[k] - gradients[0]
                 add(coding.names[k - 1], name, coding.levels[level], *contrast)

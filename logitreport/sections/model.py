@@ -5,15 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from logitreport.model.fitting import Fitted
-from logitreport.model.selection import is_wide
 from logitreport.plain import PAGE_ONLY, count
 from logitreport.sections.coefficients import Coefficient, coefficient_table
+from logitreport.sections.sparse_data import note_sparse_data
 from logitreport.sections.study import Study, once
 from logitreport.spec.terms import Term
 from logitreport.stats.arrays import Floats
 from logitreport.stats.inference import Test
 from logitreport.stats.newton import fit_intercept
-from logitreport.stats.rank import independent_columns
 
 
 @dataclass(frozen=True)
@@ -63,87 +62,10 @@ def _term_hypotheses(fitted: Fitted) -> list[tuple[Floats, Floats]]:
     ]
 
 
-def _note_dependent_columns(study: Study) -> None:
-    design, final = study.trained.full, study.final
-    if is_wide(design):
-        design = final.design
-    encoding = design.encoding
-    basis = final.basis if design is final.design else independent_columns(design.x, design.rows.w)
-    for term, block in encoding.blocks.items():
-        coding = encoding.coding.get(term)
-        own = block[:-1] if coding is not None and coding.indicator else block
-        dropped = np.setdiff1d(own, basis.kept).astype(int)
-        if len(own) and not len(dropped):
-            continue
-        involved = basis.kept[(abs(basis.recipe[:, dropped]) > 1e-5).any(axis=1)]
-        others = dict.fromkeys(encoding.owners[column] for column in involved)
-        study.note(
-            "aliased",
-            "warning" if len(dropped) == len(own) else "note",
-            term.name,
-            columns=[encoding.names[column] for column in dropped],
-            whole=len(dropped) == len(own),
-            depends_on=[other.name for other in others if other is not None and other != term],
-        )
-
-
-def _separates_alone(study: Study, term: Term) -> str | None:
-    """Whether it does so completely, in part, or not at all."""
-    coding, rows = study.final.encoding.coding.get(term), study.train
-    if coding is None:
-        return None
-    values = rows.columns[coding.variable]
-    groups = coding.codes(values) if coding.levels is not None else np.isnan(values)
-    events, total = np.bincount(groups, rows.y), np.bincount(groups)
-    pure = ((events == 0) | (events == total))[total > 0]
-    gap = -1.0
-    if coding.levels is None:
-        column = next(coding.raw(values))
-        others, hits = column[rows.y == 0], column[rows.y == 1]
-        gap = float(max(hits.min() - others.max(), others.min() - hits.max()))
-    return "complete" if pure.all() or gap > 0 else "partial" if pure.any() or gap == 0 else None
-
-
-def _note_separation(study: Study) -> None:
-    final, separation = study.final, study.final.separation
-    if separation is None:
-        return
-    infinite = ~separation.estimable(np.eye(final.parameters))
-    involved = [term for term, block in final.blocks.items() if infinite[block].any()]
-    alone = {term.name: how for term in involved if (how := _separates_alone(study, term))}
-    rows = count(separation.rows @ study.train.w)
-
-    def note(terms: list[str], complete: bool) -> None:
-        single = terms[0] if len(terms) == 1 else None
-        figures = {"terms": terms, "complete": complete, "rows": rows, "estimator": final.estimator}
-        study.note("separation", "warning", single, **figures)
-
-    for name, how in alone.items():
-        note([name], how == "complete")
-    rest = [term.name for term in involved if separation.complete or term.name not in alone]
-    if rest and "complete" not in alone.values():
-        note(rest, separation.complete)
-
-
-def _note_unseen_levels(study: Study) -> None:
-    for coding in study.final.encoding.codings:
-        if coding.lacks_levels:
-            rows = sum(
-                float(
-                    ~np.isin(coding.codes(held.columns[coding.variable]), coding.present) @ held.w
-                )
-                for held in study.split.holdouts.values()
-            )
-            if rows:
-                study.note("unseen_level", "note", coding.term.name, rows=count(rows))
-
-
 @once
 def compute(study: Study) -> FinalModel:
     final, inference, rows = study.final, study.inference, study.train
-    _note_dependent_columns(study)
-    _note_separation(study)
-    _note_unseen_levels(study)
+    note_sparse_data(study)
     if not inference.by_likelihood and not rows.sampling.robust:
         study.note("wald_intervals", "note")
     coefficients = coefficient_table(final, inference, study.dataset.variables)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from logitreport.data.cells import Cells
+from logitreport.data.levels import MISSING_LEVEL
 from logitreport.data.periods import Period
-from logitreport.errors import shown
+from logitreport.errors import InputError, shown
 from logitreport.model.saved import Baseline, Model
 from logitreport.model.scoring import Scorer, Scores
 from logitreport.sections.performance import Performance, Scorecard
@@ -21,14 +22,24 @@ FALSE_ALARMS = 0.01
 
 
 @dataclass(frozen=True)
+class Moved:
+    """A number's mean, or the share of the level that changed most."""
+
+    level: str | None
+    before: float | None
+    now: float
+
+
+@dataclass(frozen=True)
 class Drift:
-    psi: float
-    chance_limit: float
-    band: str  # stable, moderate or large
-    alarm: bool
-    missing_rate: float
-    missing_rate_in_training: float
-    new_rate: float
+    psi: float = np.nan
+    chance_limit: float = np.nan
+    band: str = "stable"  # or moderate or large
+    alarm: bool = False
+    missing_rate: float = np.nan
+    missing_rate_in_training: float = np.nan
+    new_rate: float = np.nan
+    moved: Moved | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,10 @@ class NewRows:
         weights = self._numbers(self.spec.weights.column) if self.spec.weights else None
         self.counted = weights is None or self.spec.counted
         if weights is not None:
+            if not np.nansum(weights):
+                raise InputError(
+                    f"{cells.table.name}: no row has a weight. Fill the column or remove it."
+                )
             self.w = np.nan_to_num(weights)
             self.w = self.w if self.counted else self.w / self.w.mean()
         self.events, self.non_events = self._outcomes()
@@ -103,26 +118,35 @@ class NewRows:
     ) -> Drift:
         w, expected = self.w[rows], np.array(baseline.counts)
         if not w.sum():
-            return Drift(np.nan, np.nan, "stable", False, np.nan, np.nan, np.nan)
-        observed = baseline.tally(values[rows], w)
+            return Drift()
+        values = values[rows]
+        observed = baseline.tally(values, w)
         psi, limit = drift.psi(expected, observed), drift.chance_limit(expected, observed, alpha)
         if self.cluster is not None or not self.counted:  # such rows say less than their number
             totals = w if self.cluster is None else np.bincount(self.cluster[rows], w)
             limit *= float(totals @ totals / totals.sum())
-        band = "large" if psi > BANDS[1] else "moderate" if psi > BANDS[0] else "stable"
-        gaps = (
-            weighted_mean(flags[name][rows], w) if name else 0.0
-            for flags in (self.scores.missing, self.scores.new)
-        )
-        missing, new = gaps
+        before, now = expected / expected.sum(), observed / observed.sum()
+        levels = (self.model.variables[name].levels or ()) if name else ()
+        if levels:
+            most = int(np.argmax(abs(now - before)[:-1]))
+            moved = Moved(levels[most], float(before[most]), float(now[most]))
+        else:
+            seen = ~np.isnan(values)
+            moved = Moved(None, baseline.mean, weighted_mean(values[seen], w[seen]))
+        filled = [
+            k
+            for k, level in enumerate(levels)
+            if level == MISSING_LEVEL and self.spec.missing == "impute"
+        ]
         return Drift(
-            psi,
-            limit,
-            band,
-            psi > max(limit, BANDS[0]),
-            missing,
-            float(expected[-1] / expected.sum()),
-            new,
+            psi=psi,
+            chance_limit=limit,
+            band="large" if psi > BANDS[1] else "moderate" if psi > BANDS[0] else "stable",
+            alarm=psi > max(limit, BANDS[0]),
+            missing_rate=weighted_mean(self.scores.missing[name][rows], w) if name else 0.0,
+            missing_rate_in_training=float(before[[*filled, -1]].sum()),
+            new_rate=weighted_mean(self.scores.new[name][rows], w) if name else 0.0,
+            moved=moved,
         )
 
     def _performance(self, rows: Ints) -> Performance | None:

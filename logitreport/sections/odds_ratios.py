@@ -44,6 +44,7 @@ class Row:
     crude: OddsRatio | None
     full: OddsRatio | None
     adjusted: OddsRatio | None
+    reversed: bool  # crude and adjusted point clearly in opposite directions
 
 
 @dataclass(frozen=True)
@@ -111,10 +112,16 @@ def shown_value(study: Study, name: str, value: float) -> float | str:
     return value if levels is None else levels[int(value)]
 
 
+def _reversed(crude: OddsRatio | None, adjusted: OddsRatio | None) -> bool:
+    if crude is None or adjusted is None:
+        return False
+    return crude.high < 1 < adjusted.low or adjusted.high < 1 < crude.low
+
+
 def _rows(study: Study, name: str, stated: list[Statement], ratios: list[Ratios]) -> list[Row]:
     train, coding = study.train, grouping(study, name)
+    size = train.w if train.counted else np.ones(len(train))
     if coding is not None:
-        size = train.w if train.counted else np.ones(len(train))
         codes = coding.codes(train.columns[name])
         totals, events = np.bincount(codes, size), np.bincount(codes, size * train.y)
     rows = []
@@ -126,11 +133,25 @@ def _rows(study: Study, name: str, stated: list[Statement], ratios: list[Ratios]
         n = hits = None
         if coding is not None and coding.levels is not None and s.level is not None:
             value, against = coding.levels[s.level], coding.levels[coding.present[0]]
-            if not s.within:
-                n, hits = count(totals[s.level]), count(events[s.level])
+            n, hits = count(totals[s.level]), count(events[s.level])
+        elif study.landmarks[name].values == (0, 1):
+            exposed = size * (train.columns[name] == 1)
+            n, hits = count(exposed.sum()), count(exposed @ train.y)
         within = {other: shown_value(study, other, at) for other, at in s.within.items()}
         rows.append(
-            Row(s.kind, s.value == s.base, value, against, within, n, hits, alone, full, adjusted)
+            Row(
+                s.kind,
+                s.value == s.base,
+                value,
+                against,
+                within,
+                n,
+                hits,
+                alone,
+                full,
+                adjusted,
+                _reversed(alone, adjusted),
+            )
         )
     return rows
 

@@ -22,6 +22,7 @@ class Example:
     odds_ratio: float
     x: Floats
     straight: Floats
+    observed: tuple[float, float]  # the range of the data
     leaves_range: bool
     logistic: Floats
     shifted: list[Floats]  # the intercept lowered and raised by one
@@ -50,8 +51,14 @@ def _example(study: Study, name: str) -> Example:
     rows = Rows(rows.columns, rows.y, rows.w, rows.numbers)
     fitted = fit_design(study.procedure.design([Term("column", (name,))], rows), "auto")
     intercept, slope = (fitted.to_raw @ fitted.beta).tolist()
-    values, x = rows.columns[name], np.linspace(marks.low, marks.high, 50)
-    straight = np.polynomial.Polynomial.fit(values, rows.y, 1, w=np.sqrt(rows.w))(x)
+    values, span = rows.columns[name], marks.high - marks.low
+    # Drawn from 3% to 97% if that isn't absurdly far, since a weak effect's curve looks straight.
+    ends = np.clip(
+        (np.array([-3.5, 3.5]) - intercept) / slope, marks.low - 6 * span, marks.high + 6 * span
+    )
+    x = np.linspace(min(*ends, marks.low), max(*ends, marks.high), 60)
+    line = np.polynomial.Polynomial.fit(values, rows.y, 1, w=np.sqrt(rows.w))
+    within = line(np.array([marks.low, marks.high]))
     log_odds, middle = intercept + slope * x, intercept + slope * marks.usual
     shown = study.points(rows)
     return Example(
@@ -61,8 +68,9 @@ def _example(study: Study, name: str) -> Example:
         step=marks.step,
         odds_ratio=float(np.exp(slope * marks.step)),
         x=x,
-        straight=straight,
-        leaves_range=bool(straight.min() < 0 or straight.max() > 1),
+        straight=line(x),
+        observed=(marks.low, marks.high),
+        leaves_range=bool(within.min() < 0 or within.max() > 1),
         logistic=sigmoid(log_odds),
         shifted=[sigmoid(log_odds + shift) for shift in (-1, 1)],
         tilted=[sigmoid(middle + factor * (log_odds - middle)) for factor in (0.5, 2)],

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from logitreport.model.fitting import Fitted
 from logitreport.model.validation import FINAL, ModelName
 from logitreport.plain import INLINE, PAGE_ONLY, count
 from logitreport.sections.curves import Line, calibration_curve, roc
@@ -41,13 +40,6 @@ class Method:
     calibration: Line = field(metadata=PAGE_ONLY)
 
 
-def _coefficients(model: Fitted) -> dict[str, float]:
-    values = model.to_raw @ model.fit.beta
-    if model.separation is not None and model.estimator == "ml":
-        values[~model.separation.estimable(model.to_raw)] = np.nan
-    return dict(zip(model.names, values.tolist(), strict=True))
-
-
 def compute(study: Study) -> dict[str, Method]:
     methods = study.lineup.rebalancing.methods
     if not methods:
@@ -79,7 +71,7 @@ def compute(study: Study) -> dict[str, Method]:
             non_events=count(rows.total - rows.events),
             estimator=model.estimator,
             threshold=tuning.value,
-            coefficients=_coefficients(model),
+            coefficients=model.finite_coefficients(),
             auc_difference=difference,
             ranks_better=bool(
                 difference and difference.value > 0 and adjusted[method] < 1 - study.level

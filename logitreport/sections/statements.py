@@ -91,5 +91,4 @@ def statement_contrasts(study: Study, fitted: Fitted, stated: list[Statement]) -
             if name in settings:
                 settings[name][2 * index : 2 * index + 2] = value
         settings[statement.name][2 * index : 2 * index + 2] = statement.value, statement.base
-    rows = fitted.contrasts(settings, 2 * len(stated))
-    return rows[::2] - rows[1::2]
+    return fitted.contrasts(settings, 2 * len(stated), settings.keys(), paired=True)

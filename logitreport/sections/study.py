@@ -147,7 +147,7 @@ class Study:
 
     @cached_property
     def scorecard(self) -> Scorecard:
-        return Scorecard(self.level, self.dataset.weight_scale)
+        return Scorecard(self.level, self.split.weight_scale)
 
     def tuning(self, scored: dict[str, Scored]) -> Tuning:
         return Tuning(self.spec.threshold, scored[self.tuning_sample])

@@ -26,7 +26,9 @@ class ReadKeys(Keys):
     encoding: Text | None = key(None, "The text encoding, such as `cp932`.")
     separator: str | None = key(None, "The character between cells, or `tab` or `space`.")
     decimal: Literal[".", ","] | None = key(None, "The decimal mark.")
-    header_row: int | None = key(None, "The line or row that holds the column names.", ge=1)
+    header_row: int | None = key(
+        None, "The line or row that holds the column names.", ge=1, le=100_000
+    )
     missing_values: Texts | None = key(None, "More values that mean missing, in any column.")
 
     @field_validator("separator")

@@ -31,7 +31,7 @@ class Origin:
         return InputError(f"{self.name}{place}: {named + ': ' if named else ''}{message}")
 
     def path(self, written: str) -> Path:
-        return self.folder / Path(written.replace("\\", "/")).expanduser()
+        return self.folder / os.path.expanduser(written.replace("\\", "/"))
 
 
 @dataclass(frozen=True)
@@ -84,15 +84,17 @@ def _override(written: dict[str, Any], assignment: str) -> None:
     if not equals or not dotted:
         raise InputError(f"--set {shown(assignment)}: write KEY=VALUE, as in --set seed=2.")
     *parents, last = dotted.strip().split(".")
+    if parents[:1] == ["variables"] and len(parents) > 2 and parents[-1] != "recode":
+        parents[1:] = [".".join(parents[1:])]  # a name such as Sepal.Length
     for parent in parents:
         inner = written.get(parent)
         if not isinstance(inner, dict):
             brief = {"data": "path", "outcome": "column"}.get(parent)
             written[parent] = {brief: inner} if brief and inner else {}
         written = written[parent]
-    # A folder such as {date}/out is text, though YAML would read a mapping.
-    value = text if "{date}" in text else parse_yaml(text, f"--set {dotted}")[0]
-    if value in (None, "null", "~"):
+    structured = text.startswith(("[", "{", '"', "'")) and not text.startswith("{date}")
+    value = parse_yaml(text, f"--set {dotted}")[0] if structured else text
+    if text in ("", "null", "~"):
         written.pop(last, None)
     else:
         written[last] = value
@@ -133,6 +135,23 @@ class SpecError(InputError):
     salvaged: Job | None = None
 
 
+def _without(written: dict[str, Any], errors: list[ErrorDetails]) -> dict[str, Any] | None:
+    """The spec less its faulty keys; None if the data's problems would then be imaginary."""
+    usable = copy.deepcopy(written)
+    for path in (error["loc"] for error in errors if error["loc"]):
+        if path[0] in ("data", "exclude", "missing") or path in (("predictors",), ("variables",)):
+            return None
+        if path[0] == "predictors" and isinstance(usable["predictors"], list):
+            usable["predictors"][int(path[1])] = None
+        elif path[0] == "variables":
+            usable["variables"][path[1]] = {}
+        else:
+            usable.pop(str(path[0]), None)
+    if isinstance(usable.get("predictors"), list):
+        usable["predictors"] = [entry for entry in usable["predictors"] if entry is not None]
+    return usable
+
+
 def _validate(
     written: dict[str, Any], origin: Origin, overrides: Sequence[str], problems: Problems
 ) -> Job:
@@ -146,10 +165,7 @@ def _validate(
     except ValidationError as invalid:
         for detail in invalid.errors():
             problems.add(origin.error(*_explain(detail)))
-        faulty = {detail["loc"][0] for detail in invalid.errors() if detail["loc"]}
-        usable = {name: value for name, value in written.items() if name not in faulty}
-        if faulty & {"data", "predictors", "variables", "exclude", "missing"}:
-            usable = None  # without these, the data's problems would be imaginary
+        usable = _without(written, invalid.errors())
     error = SpecError(*problems.found)
     try:
         error.salvaged = Job(Spec.model_validate(usable), origin, written)

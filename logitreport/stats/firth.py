@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from logitreport.stats.arrays import Floats, Ints, map_threads, over_blocks
+from logitreport.stats.arrays import Floats, Ints, map_threads, over_blocks, sigmoid
 from logitreport.stats.likelihood import Expansion, Likelihood
 
 AT_ONCE_CELLS = 2_000_000
@@ -110,3 +110,9 @@ class FirthLikelihood(Likelihood):
         """The information with each row's leverage added to its weight, as logistf reports."""
         leverage = self._penalties(beta[None])[2][0]
         return Likelihood(self.x, self.y, self.w + leverage, self.offset).expand(beta).information
+
+    def pseudo_meat(self, beta: Floats) -> Floats:
+        """What half an event and half a non-event for each unit of leverage add to a sandwich."""
+        leverage, p = self._penalties(beta[None])[2][0], sigmoid(self.log_odds(beta))
+        scaled = self.x.T * np.sqrt(leverage * (p**2 + (1 - p) ** 2) / 2)
+        return np.asarray(scaled @ scaled.T)

@@ -16,6 +16,8 @@ from logitreport.stats.uncertainty import Sampling, critical_value, p_value
 
 # Profiling a penalised likelihood costs rows times columns cubed: about a minute at this limit.
 MOST_FIRTH_WORK = 3e10
+# A sandwich this far below the model's own variance has no data: each cluster has its own term.
+COLLAPSED = 1e-8
 
 
 @dataclass(frozen=True)
@@ -75,13 +77,16 @@ class Inference:
         if self.fit is None:
             return covariance
         data = self.fit.likelihood
+        inner = self.fit.covariance
         if self.sampling.robust:
-            inner = self.sampling.sandwich(self.fit)
+            # Separated rows have no residuals, so Firth's pseudo-observations must speak for them.
+            prior = (
+                data.pseudo_meat(self.fit.beta) if isinstance(data, FirthLikelihood) else 0 * inner
+            )
+            inner = self.sampling.sandwich(self.fit) + inner @ prior @ inner
         elif isinstance(data, FirthLikelihood):
             root = covariance_root(data.augmented_information(self.fit.beta))
             inner = root @ root.T
-        else:
-            inner = self.fit.covariance
         covariance[np.ix_(self.columns, self.columns)] = inner
         return covariance
 
@@ -96,7 +101,11 @@ class Inference:
 
     def standard_errors(self, contrasts: Floats) -> Floats:
         variance = np.maximum(row_dots(contrasts @ self.covariance, contrasts), 0)
-        return np.where(self.estimable(contrasts), np.sqrt(variance), np.nan)
+        known = self.estimable(contrasts)
+        if self.sampling.robust and self.fit is not None:
+            white = contrasts[:, self.columns] @ self.fit.root
+            known &= variance > COLLAPSED * row_dots(white, white)
+        return np.where(known, np.sqrt(variance), np.nan)
 
     def estimates(self, contrasts: Floats, wald: bool = False) -> list[Estimate]:
         found = [Estimate()] * len(contrasts)
@@ -130,9 +139,12 @@ class Inference:
             return 0.0
         if self.fit is None or not self.estimable(block).all() or len(block) > self.df:
             return np.nan
-        block = block / np.linalg.norm(block, axis=1, keepdims=True)
-        value, spread = block[:, self.columns] @ self.fit.beta, block @ self.covariance @ block.T
-        if np.linalg.matrix_rank(spread, hermitian=True) < len(block):
+        # The same hypothesis, as contrasts whose model-based covariance is the identity.
+        white = np.linalg.qr((block[:, self.columns] @ self.fit.root).T)[0]
+        rows = np.linalg.solve(self.fit.root.T, white).T
+        value = rows @ self.fit.beta
+        spread = rows @ self.covariance[np.ix_(self.columns, self.columns)] @ rows.T
+        if np.linalg.eigvalsh(spread)[0] < COLLAPSED:
             return np.nan
         return float(value @ np.linalg.solve(spread, value))
 

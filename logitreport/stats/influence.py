@@ -46,10 +46,17 @@ def influence(fit: Fit, log_odds: Floats, counted: bool) -> Influence:
     )
 
 
-def generalised_vif(covariance: Floats, blocks: list[Ints]) -> list[float]:
-    """car::vif. `covariance` and `blocks` leave out the intercept."""
-    sd = np.sqrt(covariance.diagonal())
-    correlation = covariance / np.outer(sd, sd)
-    inverse = np.linalg.pinv(correlation, rcond=1e-15, hermitian=True)
-    cells = (np.ix_(block, block) for block in blocks)
-    return [float(abs(np.linalg.det(correlation[cell] @ inverse[cell]))) for cell in cells]
+def generalised_vif(covariance: Floats, contrasts: Floats, blocks: list[Ints]) -> list[float]:
+    """car::vif of the coefficients that `contrasts` make. None of these has the intercept.
+
+    Only the well-scaled `covariance` is inverted, as the raw one may be nearly singular.
+    """
+    contrasts = contrasts / abs(contrasts.diagonal())[:, None]
+    inverse = np.linalg.inv(contrasts)
+    information = np.linalg.pinv(covariance, rcond=1e-15, hermitian=True)
+    products = (
+        (contrasts[b] @ covariance @ contrasts[b].T)
+        @ (inverse[:, b].T @ information @ inverse[:, b])
+        for b in blocks
+    )
+    return [float(abs(np.linalg.det(product))) for product in products]

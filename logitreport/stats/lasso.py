@@ -140,6 +140,8 @@ def cross_validated_lasso(likelihood: Likelihood, folds: list[Fold], measure: Me
     spread = np.sqrt(np.maximum(second / totals - (first / totals) ** 2, 0))
     unit_cost = np.where(spread > 1e-6, spread, 1e30) * totals
     unit_cost[:, 0] = 0
+    # Of two columns that a fold can't tell apart, the earlier one enters, as in glmnet.
+    unit_cost *= 1 + 1e-8 * np.arange(likelihood.width)
 
     walker = _Walker(likelihood, weights)
     score = likelihood.expand(walker.start[0]).score

@@ -67,14 +67,18 @@ class Scored:
 
     @cached_property
     def auc_influence(self) -> Floats:
-        """DeLong's components, scaled so that their variance is the AUC's."""
+        """DeLong's components, scaled so that their variance is the AUC's.
+
+        They are centred on the pooled AUC, since a fold may hold only one event.
+        """
         influence = np.zeros(len(self.y))
         pairs = sum(ranking.pairs for _, ranking in self.rankings)
         for rows, ranking in self.rankings:
-            size = np.where(self.y[rows] == 1, ranking.events, ranking.non_events)
-            if not self.sampling.robust:
-                size = np.sqrt(size * np.maximum(size - 1, 1))
-            influence[rows] = (ranking.placements() - ranking.auc) / size * ranking.pairs / pairs
+            others = np.where(self.y[rows] == 1, ranking.non_events, ranking.events)
+            influence[rows] = (ranking.placements() - self.auc) * others / pairs
+        if not self.sampling.robust:
+            size = np.where(self.y == 1, self.ranking.events, self.ranking.non_events)
+            influence *= np.sqrt(size / np.maximum(size - 1, 1))
         return influence
 
     def take(self, rows: Ints | Bools) -> "Scored":

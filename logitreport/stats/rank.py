@@ -17,6 +17,11 @@ class Basis:
     kept: Ints
     recipe: Floats
 
+    def sources(self, columns: Ints | int) -> Ints:
+        """The kept columns that these dropped ones are made of."""
+        recipes = self.recipe[:, np.atleast_1d(columns)]
+        return self.kept[(abs(recipes) > 1e-5).any(axis=1)]
+
     def null_space(self) -> Floats:
         """Orthonormal columns spanning the coefficient changes that alter no row."""
         width = self.recipe.shape[1]

@@ -14,6 +14,7 @@ class RowsNeeded:
 def rows_needed(cox_snell: float, parameters: int, prevalence: float) -> RowsNeeded:
     """The first two are None when there is no signal for them to be a share of."""
     ceiling = 1 - (prevalence**prevalence * (1 - prevalence) ** (1 - prevalence)) ** 2
+    cox_snell = min(cox_snell, ceiling)  # against a poor offset it can be higher
 
     def for_shrinkage(factor: float) -> int:
         return math.ceil(parameters / ((factor - 1) * math.log(1 - cox_snell / factor)))

@@ -1,7 +1,8 @@
 """Candidate terms, and stepwise search over them in both directions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,23 +10,29 @@ from logitreport.stats.arrays import Floats, Ints
 from logitreport.stats.likelihood import Likelihood
 from logitreport.stats.moves import plan_moves
 from logitreport.stats.newton import Fit, descend, fit
+from logitreport.stats.rank import independent_columns
 
 Terms = frozenset[int]
 
 
 @dataclass
 class Candidates:
-    """Terms as blocks of columns. A term needs its `parts`, and `keep` never leaves."""
+    """Terms as blocks of columns. A term needs its `parts`, and `keep` never leaves.
+
+    `entangled` terms share columns, as nested factors do, so what one adds depends on the others.
+    """
 
     likelihood: Likelihood
     blocks: Sequence[Ints]
     parts: Sequence[Terms]
     keep: Terms = frozenset()
+    entangled: Terms = frozenset()
     sizes: list[int] = field(init=False)
     wholes: list[Terms] = field(init=False)
 
     def __post_init__(self) -> None:
         self.likelihood = self.likelihood.weighted_rows()
+        self._dependent: dict[Terms, Ints] = {frozenset(): np.empty(0, dtype=int)}
         self.sizes = [len(block) for block in self.blocks]
         self.keep = self.keep.union(*(self.parts[term] for term in self.keep))
         self.wholes = [
@@ -37,11 +44,23 @@ class Candidates:
     def everything(self) -> Terms:
         return frozenset(range(len(self.blocks)))
 
-    def columns(self, terms: Iterable[int]) -> Ints:
+    def _every_column(self, terms: Terms) -> Ints:
         return np.sort(np.concatenate([[0], *(self.blocks[term] for term in terms)]))
 
-    def parameters(self, terms: Iterable[int]) -> int:
-        return 1 + sum(self.sizes[term] for term in terms)
+    def _dependent_columns(self, terms: Terms) -> Ints:
+        shared = terms & self.entangled
+        if shared not in self._dependent:
+            columns = self._every_column(shared)
+            basis = independent_columns(self.likelihood.x[:, columns], self.likelihood.w)
+            self._dependent[shared] = np.delete(columns, basis.kept)
+        return self._dependent[shared]
+
+    def columns(self, terms: Terms) -> Ints:
+        every, dependent = self._every_column(terms), self._dependent_columns(terms)
+        return np.setdiff1d(every, dependent) if len(dependent) else every
+
+    def parameters(self, terms: Terms) -> int:
+        return 1 + sum(self.sizes[term] for term in terms) - len(self._dependent_columns(terms))
 
     def fit(self, columns: Ints, start: Floats | None = None, ceiling: float = np.inf) -> Fit:
         """Fit these columns. A warm start that ends above `ceiling` has gone astray."""
@@ -82,40 +101,49 @@ def stepwise(candidates: Candidates, start: Terms, penalty: float) -> list[Step]
             return path
         beta = np.zeros(candidates.likelihood.width)
         beta[columns] = current.beta
-        blocks = [candidates.blocks[term] for term in options]
-        best = _best_move(candidates.likelihood, beta, columns, blocks, current.deviance, penalty)
-        if best is None:
+        best = _best_move(candidates, path[-1], beta, options, penalty)
+        if best.term is None:
             return path
-        moved, beta = options[best[0]], best[1]
+        moved, beta = best.term, best.beta
         terms ^= {moved}
 
 
+class _Move(NamedTuple):
+    criterion: float
+    term: int | None
+    beta: Floats | None
+
+
 def _best_move(
-    likelihood: Likelihood,
-    beta: Floats,
-    columns: Ints,
-    blocks: list[Ints],
-    deviance: float,
-    penalty: float,
-) -> tuple[int, Floats] | None:
+    candidates: Candidates, here: Step, beta: Floats, options: list[int], penalty: float
+) -> _Move:
     """Fit the likeliest move, then every other whose floor says that it could still win."""
-    moves = plan_moves(likelihood, beta, columns, blocks, deviance)
-    cost = moves.sign * penalty * np.array([len(block) for block in blocks])
-    floors = moves.floors() + cost
-    best, found = deviance - 1e-7, None
-    hopeful = np.flatnonzero(floors < best)
-    hopeful = hopeful[np.argsort((cost - moves.sign * moves.statistic)[hopeful], kind="stable")]
-    for batch in (hopeful[:1], hopeful[1:]):
-        which = batch[floors[batch] < best]
-        if not len(which):
-            continue
-        rough = moves.fit(which, 1e-3)
-        close = rough.deviance + cost[which] < min(best, (rough.deviance + cost[which]).min()) + 0.1
-        if not close.any():
-            continue
-        which = which[close]
-        fits = moves.fit(which, 1e-8, rough.beta[close])
-        k = int(np.argmin(fits.deviance + cost[which]))
-        if fits.deviance[k] + cost[which[k]] < best:
-            best, found = fits.deviance[k] + cost[which[k]], (int(which[k]), fits.beta[k])
-    return found
+    best = _Move(here.criterion - 1e-7, None, None)
+    awkward = [term for term in options if term in candidates.entangled]
+    if plain := [term for term in options if term not in awkward]:
+        columns, blocks = candidates.columns(here.terms), [candidates.blocks[t] for t in plain]
+        moves = plan_moves(candidates.likelihood, beta, columns, blocks, here.deviance)
+        cost = penalty * (len(columns) + moves.sign * [len(block) for block in blocks])
+        floors = moves.floors() + cost
+        awkward += [plain[k] for k in np.flatnonzero(np.isnan(moves.statistic))]
+        likeliest = np.argsort(cost - moves.sign * moves.statistic, kind="stable")
+        hopeful = likeliest[floors[likeliest] < best.criterion]
+        for batch in (hopeful[:1], hopeful[1:]):
+            which = batch[floors[batch] < best.criterion]
+            if not len(which):
+                continue
+            rough = moves.fit(which, 1e-3)
+            criteria = rough.deviance + cost[which]
+            close = criteria < min(best.criterion, criteria.min()) + 0.1
+            if close.any():
+                fits = moves.fit(which[close], 1e-8, rough.beta[close])
+                criteria = fits.deviance + cost[which[close]]
+                k = int(np.argmin(criteria))
+                if criteria[k] < best.criterion:
+                    best = _Move(float(criteria[k]), plain[which[close][k]], fits.beta[k])
+    for term in awkward:  # no one-step estimate holds for these
+        columns = candidates.columns(here.terms ^ {term})
+        criterion = candidates.fit(columns).deviance + penalty * len(columns)
+        if criterion < best.criterion:
+            best = _Move(criterion, term, None)
+    return best

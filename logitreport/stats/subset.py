@@ -30,7 +30,7 @@ class Subset:
 class _Drop:
     term: int
     floor: float
-    start: Floats
+    start: Floats | None
 
 
 class _OutOfWorkError(Exception):
@@ -122,7 +122,12 @@ class SubsetSearch:
         self._deviance[terms] = fitted.deviance
         self._record(terms)
         self._drops[terms] = drops = []
-        free = sorted(terms - candidates.keep)
+        # Another term may make up for an entangled one, so dropping it may cost nothing.
+        drops += [
+            _Drop(t, fitted.deviance, None)
+            for t in sorted(terms & candidates.entangled - candidates.keep)
+        ]
+        free = sorted(terms - candidates.keep - candidates.entangled)
         if free:
             blocks = [np.searchsorted(columns, candidates.blocks[term]) for term in free]
             inside = np.arange(len(columns))
@@ -153,7 +158,10 @@ class SubsetSearch:
             child = terms - {drop.term} - candidates.wholes[drop.term]
             if size is not None and not len(held) <= size <= len(child):
                 continue
-            smallest = parameters + (0 if size is None else size - len(held))
+            more = (
+                0 if size is None else size - len(held) - len(child & candidates.entangled - held)
+            )
+            smallest = parameters + max(more, 0)
             floor = self._deviance.get(child, drop.floor)
             if floor + self._penalty * smallest < self._best[size][0] - 1e-9:
                 self._branch(child, held, drop.start, size)

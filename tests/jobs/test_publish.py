@@ -70,7 +70,7 @@ def test_overlapping_runs_leave_one_runs_set(tmp_path):
     assert [run.wait(120) for run in runs] == [0, 0, 0]
     (term,) = results_in(tmp_path / "out")["model"]["terms"]
     assert list(json.loads((tmp_path / "out" / "model.json").read_bytes())["variables"]) == [term]
-    assert f"It has 1 term: {term}." in (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert f"has 1 term: {term}." in (tmp_path / "out" / "report.html").read_text("utf-8")
 
 
 def test_bad_input_leaves_earlier_outputs_untouched(published):

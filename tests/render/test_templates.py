@@ -61,7 +61,7 @@ def test_page_one_states_effects_in_the_specs_words():
     summary = text_of(analyze(EXAMPLES / "default.yaml"), ".summary")
     assert "Each further $100 of Balance multiplies the odds of defaulting by 1.77" in summary
     assert "On its own it points the other way (crude odds ratio 1.50)" in summary
-    assert "uncertain for Annual income, which does not show that there is none" in summary
+    assert "For Annual income the data are inconclusive: an association is neither shown" in summary
 
 
 def test_the_rebalancing_conclusion_follows_the_figures():
