@@ -68,6 +68,14 @@ def test_a_run_without_a_spec_saves_one_that_repeats_it(tmp_path):
     assert results_in(out) | {"run": None} == first | {"run": None}
 
 
+def test_a_run_without_a_spec_takes_overrides(tmp_path):
+    write_job(tmp_path, simulated(0))
+    options = ["--set", "outcome.event=0", "--set", "exclude=b", "--format", "html"]
+    assert command("run", "table.csv", "--outcome", "y", *options, cwd=tmp_path).returncode == 0
+    results = results_in(tmp_path / "table-report")
+    assert (results["data"]["event"], results["model"]["terms"]) == ("0", ["a", "g"])
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

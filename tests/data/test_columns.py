@@ -192,3 +192,48 @@ def test_limits(predictors, limit):
     job = load_job({"outcome": "y", "predictors": predictors})
     with pytest.raises(InputError, match=limit):
         prepare(job, *read_job_table(job, frame))
+
+
+@pytest.mark.parametrize(
+    ("cells", "words"),
+    [
+        (lambda row: '"2,5"' if row == 9 else f"{1 + row / 997:.3f}", ["line 11", "'2,5'"]),
+        (lambda row: "05" if row == 9 else str(20 + row * 7 % 50), ["'05'", "type"]),
+        (lambda row: "<5" if row % 3 else str(row * 1.5), ["'<5'"]),
+        (["$5", "$6", "€7"], ["'€7'"]),
+        (["1", "2", "3", "3-"], ["'3-'"]),
+    ],
+)
+def test_one_odd_cell_never_changes_what_the_others_mean(read, cells, words):
+    with pytest.raises(InputError) as refusal:
+        read(cells)
+    assert [word for word in words if word not in str(refusal.value)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "reason"),
+    [
+        (
+            "x",
+            lambda row: f"called the daughter about test {row}" if row < 9 else "none",
+            "free_text",
+        ),
+        ("full_name", ["Kim", "Lee", "Park"], "identifier"),
+        ("has_id", ["0", "1", "1"], None),
+        ("id_verified", ["yes", "no", "no"], None),
+    ],
+)
+def test_private_columns_are_told_from_flags(read, name, cells, reason):
+    assert read(cells, name).account.unused_columns.get(name) == reason
+
+
+def test_spec_values_that_nearly_match_are_refused(read):
+    with pytest.raises(InputError, match="Did you mean 'c'"):
+        read(["a", "b", "c"], variables={"x": {"recode": {"C": "b"}}})
+    with pytest.raises(InputError, match="'North', 'north'"):
+        read(["north", "North", "south"], data={"where": {"x": "north"}})
+
+
+def test_subtotals_among_counts_are_refused(read):
+    with pytest.raises(InputError, match="subtotal"):
+        read(["F", "M", "Total (all)"], weights={"column": "other", "kind": "frequency"})

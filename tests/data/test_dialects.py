@@ -171,3 +171,62 @@ def test_a_clean_file_never_takes_the_slow_reader(tmp_path, monkeypatch):
         tmp_path / "t.csv", index=False
     )
     assert read(tmp_path / "t.csv").account.rows_used == 900
+
+
+def test_a_thousands_point_far_down_the_file_follows_the_other_columns(tmp_path):
+    rows = ["950;0,5;1", "800;1,5;0"] * 300 + ["1.200;0,5;0"]
+    (tmp_path / "t.csv").write_text("\n".join(["pay;share;y", *rows]))
+    assert read(tmp_path / "t.csv").rows.columns["pay"][-1] == 1200
+
+
+def test_stray_quotation_marks_swallow_no_rows(tmp_path):
+    rows = [f"{k}\t{chr(34) if k in (5, 25) else 'fine'}\t{k % 2}" for k in range(40)]
+    (tmp_path / "t.tsv").write_text("\n".join(["x\tnote\ty", *rows]))
+    with pytest.raises(InputError, match="lines 7 to 27"):
+        read(tmp_path / "t.tsv")
+
+
+def test_a_real_line_break_in_a_cell_and_a_last_row_called_sum_are_data(tmp_path):
+    (tmp_path / "t.csv").write_text('who,x,y\nKim,3,0\n"Lee\nJr",2,1\nKim,5,1\nSum,1,0\n')
+    assert read(tmp_path / "t.csv").rows.columns["x"].tolist() == [3, 2, 5, 1]
+
+
+def test_a_labelled_column_answers_to_its_codes(tmp_path):
+    frame = pd.DataFrame({"y": [0, 1, 1] * 8, "e": [1, 2, 3, 9] * 6})
+    labels = {"e": {1: "low", 2: "mid", 3: "high", 9: "unsure"}, "y": {0: "alive", 1: "dead"}}
+    pyreadstat.write_sav(frame, tmp_path / "t.sav", variable_value_labels=labels)
+    keys = {"outcome": {"column": "y", "event": 1}, "missing": "drop"}
+    dataset = read(
+        tmp_path / "t.sav", **keys, variables={"e": {"missing_values": 9, "reference": 2}}
+    )
+    assert (dataset.variables["e"].levels, dataset.variables["e"].reference) == (
+        ("low", "mid", "high"),
+        "mid",
+    )
+    numeric = read(tmp_path / "t.sav", **keys, variables={"e": {"type": "numeric"}})
+    assert numeric.rows.columns["e"][:4].tolist() == [1, 2, 3, 9]
+
+
+def test_odd_dataframe_types():
+    base = pd.Series([0.1, 0.7, 0.9] * 4)
+    frame = pd.DataFrame(
+        {
+            "y": [0, 1] * 6,
+            "narrow": base.astype("float32"),
+            "sparse": base.astype("Sparse"),
+            "cut": pd.cut(base, [0, 0.5, 1]),
+            "lists": [[1]] * 12,
+            "nothing": pd.Categorical([None] * 12),
+            "blob": [b"\xff"] * 12,
+        }
+    )
+    dataset = read(frame)
+    assert dataset.rows.columns["narrow"][1] == dataset.rows.columns["sparse"][1] == 0.7
+    assert dataset.variables["cut"].levels == ("(0.0, 0.5]", "(0.5, 1.0]")
+    assert set(dataset.account.unused_columns) == {"lists", "nothing", "blob"}
+
+
+def test_a_url_given_as_a_path_is_not_repeated():
+    with pytest.raises(InputError, match="url_env") as refusal:
+        read("postgresql://me:hunter2@localhost/db")
+    assert "hunter2" not in str(refusal.value)

@@ -89,3 +89,26 @@ def test_only_periods_with_complete_outcomes_are_judged(model):
 
     assert judged() == ["2026-01", "2026-03"]
     assert judged(mature_before="2026-03-01") == ["2026-01", "2026-02"]
+
+
+@pytest.mark.parametrize(
+    "names", [[202601, 202602, 202603], ["2025Q3", "2025Q4", "2026Q1"], [2024, 2025, 2026]]
+)
+def test_named_periods_are_compared_with_the_cut_off_as_dates(model, names):
+    periods = monitor(
+        model, month(1).assign(when=names * 300), "when", "2026-03-15"
+    ).results.periods
+    assert [period.outcomes_complete for period in periods.values()] == [True, True, False]
+
+
+def test_a_feed_with_no_events_at_all_is_an_alarm(model):
+    report = monitor(model, month(1).assign(y=0))
+    assert (report.exit_status, codes(report)) == (3, [("performance_drop", None)])
+
+
+def test_page_one_says_what_moved(model):
+    frame = month(1).eval("a = a + 2")
+    frame.loc[:99, "g"] = "east"
+    page = monitor(model, frame).to_html()
+    assert f"to {frame.a.mean():.2f}; PSI" in page
+    assert "New levels include east" in page

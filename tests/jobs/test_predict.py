@@ -106,3 +106,30 @@ def test_a_newer_or_damaged_model_is_refused(edit, words, tmp_path):
     (tmp_path / "model.json").write_text(json.dumps(stored | edit))
     with pytest.raises(InputError, match=words):
         load_model(tmp_path / "model.json")
+
+
+def test_only_trainings_own_unit_is_stripped():
+    frame = simulated(0).assign(a=lambda f: (f.a + 70).round(2).astype(str) + " kg")
+    model = analyze({"outcome": "y"}, frame).model
+    scored = model.predict(frame[:3].assign(a=["70 kg", "70", "154 lb"], b=0, g="west"))
+    assert scored.probability[0] == scored.probability[1]
+    assert scored.problem[2] == "a is '154 lb', not a number"
+
+
+def test_true_and_one_are_the_same_answer():
+    frame = simulated(0).assign(flag=lambda f: f.a > 0, dummy=lambda f: (f.b > 0) * 1)
+    model = analyze({"outcome": "y"}, frame).model
+    resaved = frame.assign(
+        flag=frame.flag * 1, dummy=frame.dummy.map({0: "FALSE", 1: "TRUE"}), y=frame.y == 1
+    )
+    assert model.predict(resaved).probability.equals(model.predict(frame).probability)
+    assert monitor(model, resaved).results.periods["all"].performance.events == frame.y.sum()
+
+
+def test_edited_predictions_are_not_replaced(tmp_path):
+    model, out = analyze({"outcome": "y"}, simulated(0)).model, tmp_path / "out.csv"
+    simulated(1).to_csv(tmp_path / "new.csv", index=False)
+    predict_file(model, tmp_path / "new.csv", out, ReadKeys())
+    out.write_text(out.read_text().replace("west", "checked"))
+    with pytest.raises(InputError, match="edited"):
+        predict_file(model, tmp_path / "new.csv", out, ReadKeys())

@@ -1,7 +1,7 @@
 import numpy as np
 from support import command, results_in, simulated, write_job
 
-from logitreport import analyze
+from logitreport import analyze, monitor
 from logitreport.jobs.segments import folder_names
 
 
@@ -31,3 +31,10 @@ def test_folder_names_are_safe_and_distinct():
     names = list(folder_names(values).values())
     assert len({name.casefold() for name in names}) == len(values)
     assert not any(set(name) & set("./\\ ") or len(name) > 50 or name == "CON" for name in names)
+
+
+def test_a_segments_model_scores_only_its_own_rows():
+    frame = simulated(0)
+    model = analyze({"outcome": "y", "by": "g"}, frame).analyses["west"].model
+    assert model.predict(frame).probability.notna().equals(frame.g == "west")
+    assert monitor(model, frame).results.data.rows_scored == (frame.g == "west").sum()

@@ -111,6 +111,7 @@ def test_pdf_has_bookmarks_page_numbers_and_only_its_own_fonts(analysis, pango, 
         )
         assert f"{number} / {len(pdf.pages)}" in text
     assert max(starts) < 612 - 60, "a table runs into the margin"
+    assert any("Coefficients and fit" in p.extract_text() for p in pdf.pages)
     assert "서울" in pdf.pages[0].extract_text()
     fonts = {
         font["/BaseFont"]
@@ -136,6 +137,7 @@ def test_excel_has_numbers_as_numbers_and_text_as_text(analysis, tmp_path):
     assert {cell.data_type for cell in cells if cell.value == "=A1"} == {"s"}
     assert not any(cell.data_type == "f" for cell in cells)
     sheet = next(sheet for sheet in book if sheet.title.endswith("_coefficients"))
+    assert sheet["A1"].value.endswith("Coefficients, in log-odds per unit")
     coefficient = analysis.results.model.coefficients[LONG]
     row = next(row for row in sheet.values if row[0] == LONG)
     assert row[1:5] == pytest.approx(

@@ -97,3 +97,22 @@ def test_check_lists_the_problems_of_spec_and_data_together(tmp_path):
     assert all(
         word in problem for word, problem in zip(wanted, refusal.value.problems, strict=True)
     )
+
+
+def test_overrides_take_ordinary_text_and_dotted_names():
+    spec = parse(
+        "outcome: y", "data.decimal=,", "title=Report: Q1", "variables.Sepal.Length.per=2"
+    ).spec
+    assert (spec.data.decimal, spec.title, spec.variables["Sepal.Length"].per) == (
+        ",",
+        "Report: Q1",
+        2,
+    )
+
+
+def test_one_mistake_hides_no_misspelt_column(tmp_path):
+    (tmp_path / "t.csv").write_text("y,age\n" + "0,1\n1,2\n" * 9)
+    spec = {"outcome": "why", "variables": {"age": {"lable": "Age"}}, "scenarios": [{"agee": 1}]}
+    with pytest.raises(InputError) as refusal:
+        check(spec, tmp_path / "t.csv")
+    assert len(refusal.value.problems) == 3
