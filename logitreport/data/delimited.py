@@ -188,6 +188,14 @@ def _batches(layout: _Layout, names: list[str], padded: bool) -> Iterator[pa.Tab
     yield from _careful_batches(layout, names, done)
 
 
+def _has_row_names(layout: _Layout, header: list[str], rows: list[list[str]]) -> bool:
+    """R's write.table starts each row with its quoted name, which the header leaves out."""
+    with layout.lines() as file:
+        quoted = next(islice(file, layout.header_end, None), "").startswith('"')
+    wider = all(len(row) == len(header) + 1 for row in rows) and any(row[-1] for row in rows)
+    return quoted and wider and len({row[0] for row in rows}) == len(rows)
+
+
 def _read(path: Path, keys: ReadKeys, wanted: Collection[str]) -> Iterator[Table]:
     layout = _Layout(path, keys.encoding or _encoding(path))
     layout = replace(layout, separator=keys.separator or _separator(layout))
@@ -199,10 +207,12 @@ def _read(path: Path, keys: ReadKeys, wanted: Collection[str]) -> Iterator[Table
     if index >= len(head) or not grid.used_width(head[index][1]):
         raise InputError(f"{path}: line {keys.header_row} is empty. Correct data.header_row.")
     end, header = head[index]
-    names = column_names(header[: grid.used_width(header)], str(path))
     with layout.lines() as file:
         padded = layout.separator == " " or f'{layout.separator} "' in file.read(65_536)
     layout = replace(layout, header_end=end)
+    if _has_row_names(layout, header, [row for _, row in head[index + 1 :] if row]):
+        header = ["", *header]
+    names = column_names(header[: grid.used_width(header)], str(path))
     above = head[index - 1][0] if index else 0
     reading = Reading("delimited", layout.encoding, layout.separator, lines_above_header=above)
     done = 0

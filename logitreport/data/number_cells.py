@@ -130,7 +130,9 @@ class NumberCells(StoredCells):
             written = Written.of(pc.utf8_rtrim_whitespace(bare))
             mark = self._mark(name, written)
             self.table.reading.decimal_comma |= mark == ","
-            values = np.where(numbers.other_currency(text), np.nan, written.values(mark))
+            values = written.values(mark)
+            other_unit = numbers.other_currency(text) | numbers.other_scale(text, values)
+            values = np.where(other_unit, np.nan, values)
             unreadable = np.isnan(values) & ~np.asarray(text.is_null())
         assert values is not None
         for listed in self._listed(rules):
@@ -148,6 +150,12 @@ class NumberCells(StoredCells):
 
     def _stray(self, found: Numbers) -> InputError:
         row, name = int(np.argmax(found.unreadable)), found.column.name
+        cell = found.cell(row)
+        readable = Written.of(pa.array([cell])).readable.values()
+        if np.isnan(found.column.values[row]) and any(readable):
+            problem = f"{shown(cell)} is not written like the other numbers."
+            fix = "Give them all the same decimal mark, and the same currency or percent sign."
+            return self.table.error(name, f"{problem} {fix}", row)
         others = int(found.unreadable.sum()) - 1
         fix = (
             "Correct it, list it under missing_values, or set the column's type to categorical."
@@ -155,4 +163,4 @@ class NumberCells(StoredCells):
             else "Replace it with a finite number or leave the cell empty."
         )
         more = f" Nor are {others:,} more of its cells." if others > 1 else ""
-        return self.table.error(name, f"{shown(found.cell(row))} is not a number.{more} {fix}", row)
+        return self.table.error(name, f"{shown(cell)} is not a number.{more} {fix}", row)

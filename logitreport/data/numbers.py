@@ -89,6 +89,15 @@ def other_currency(text: pa.Array) -> Bools:
     return _flags(pc.not_equal(signs, usual))
 
 
+def other_scale(text: pa.Array, values: Floats) -> Bools:
+    """The fewer of cells like 13% and cells like 0.13, which is how a workbook stores 13%."""
+    percent = _flags(pc.match_substring(text, "%"))
+    bare = ~percent & (abs(values) > 0)
+    if (abs(values[bare]) > 1).any():
+        return np.zeros(len(text), dtype=bool)
+    return min(bare, percent, key=np.count_nonzero)
+
+
 def leading_zeros(text: pa.Array) -> Bools:
     """Cells such as 007, if they stand among whole numbers only."""
     padded = pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1))

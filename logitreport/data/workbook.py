@@ -3,17 +3,26 @@
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from logitreport.data import grid
 from logitreport.data.table import Reading, Table, column_names
 from logitreport.errors import InputError, listing, shown, suggestion
 from logitreport.spec.base import name_key
 from logitreport.spec.data_keys import ReadKeys
+
+Merges = list[tuple[tuple[int, int], tuple[int, int]]]
 
 
 def _text(cell: object) -> str:
@@ -23,9 +32,23 @@ def _text(cell: object) -> str:
 
 
 def _stored(
-    book: CalamineWorkbook, sheet: str, count: int | None = None
-) -> Sequence[Sequence[object]]:
-    return book.get_sheet_by_name(sheet).to_python(skip_empty_area=False, nrows=count)
+    book: CalamineWorkbook, name: str, count: int | None = None
+) -> tuple[list[list[Any]], Merges]:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merges = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # .ods
+        sheet, merges = book.get_sheet_by_name(name, load_merged_cells=False), []
+    return sheet.to_python(skip_empty_area=False, nrows=count), merges
+
+
+def _fill_merged(stored: list[list[Any]], merges: Merges, header: int) -> None:
+    """A cell merged down a column is stored once, but shows its value for each of those rows."""
+    for (top, left), (bottom, right) in merges:
+        if top > header and left == right < len(stored[0]):
+            for row in stored[top + 1 : bottom + 1]:
+                if any(cell != "" for cell in row):
+                    row[left] = stored[top][left]
 
 
 def _as_text(rows: Sequence[Sequence[object]]) -> list[list[str]]:
@@ -69,7 +92,7 @@ def _choose_sheet(book: CalamineWorkbook, path: Path, asked: str | None, wanted:
         return visible[0]
     tables, matching = [], []
     for name in visible:
-        head = _as_text(_stored(book, name, grid.HEAD_ROWS))
+        head = _as_text(_stored(book, name, grid.HEAD_ROWS)[0])
         if sum(grid.used_width(row) > 1 for row in head) > 1:
             tables.append(name)
             if _has_wanted_column(head, wanted):
@@ -91,15 +114,17 @@ def read_workbook(path: Path, keys: ReadKeys, wanted: Collection[str]) -> Table:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheet = _choose_sheet(book, path, keys.sheet, set(map(name_key, wanted)))
-            stored = _stored(book, sheet)
+            stored, merges = _stored(book, sheet)
     except CalamineError as error:
         raise InputError(
             f"{path} can't be read as a workbook ({error}). "
             "Save it again with no password or, if it is really text, name it .csv."
         ) from None
-    rows = _as_text(stored)
+    head = _as_text(stored[: grid.HEAD_ROWS])
     name = f"{path} (sheet {shown(sheet)})"
-    index = (keys.header_row or grid.find_header(rows[: grid.HEAD_ROWS], wanted, name) + 1) - 1
+    index = (keys.header_row or grid.find_header(head, wanted, name) + 1) - 1
+    _fill_merged(stored, merges, index)
+    rows = _as_text(stored)
     width = grid.used_width(rows[index]) if index < len(rows) else 0
     if not width:
         raise InputError(f"{name}: row {keys.header_row} is empty. Correct data.header_row.")

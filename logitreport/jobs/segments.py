@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from logitreport.data.dataset import with_missing_level
 from logitreport.data.roles import Reader, apply_where, in_spec_spelling, term_mentions
+from logitreport.data.rows import Variable
 from logitreport.data.table import Table
 from logitreport.errors import LogitReportError, Problems, shown
 from logitreport.jobs.analysis import (
@@ -24,6 +25,7 @@ from logitreport.jobs.analysis import (
 from logitreport.jobs.report import Report, failed_rules
 from logitreport.model.saved import Segment as ModelSegment
 from logitreport.parallel import spread
+from logitreport.plain import PAGE_ONLY
 from logitreport.render.press import Press
 from logitreport.sections.appendix import Run, run
 from logitreport.sections.changes import RESULTS_FORMAT
@@ -60,6 +62,8 @@ class Index:
     by: str
     level: float
     segments: dict[str, Segment]
+    per: dict[str, float]  # the step of each odds ratio
+    data: dict[str, dict[str, Variable]] = field(metadata=PAGE_ONLY)  # for labels and units
     run: Run
 
 
@@ -222,5 +226,9 @@ def analyse_segments(job: Job, table: Table, sha256: str) -> Segments:
             segments[value], analyses[value] = _summary(folder, outcome), outcome
         else:
             segments[value] = _failed(folder, outcome)
-    index = Index(RESULTS_FORMAT, job.spec.by or "", job.spec.model.level, segments, run())
+    done = [analysis.results for analysis in analyses.values()]
+    per = {name: c.per for results in done for name, c in results.model.coefficients.items()}
+    variables = {name: v for results in done for name, v in results.data.variables.items()}
+    by, level = job.spec.by or "", job.spec.model.level
+    index = Index(RESULTS_FORMAT, by, level, segments, per, {"variables": variables}, run())
     return Segments(index, analyses, job.spec, [], theme_folder(job), output_directory(job))

@@ -276,9 +276,10 @@ def _fit_names(chart: Chart) -> list[Chart]:
         min(chart.columns, 2) if widest > 0.5 * chart.width or len(names) > 12 else chart.columns
     )
     count = -(-len(names) // NAMES_PER_CHART)
+    # Parts of a long chart are set closer, so that two fit on a page.
+    line = 9.5 if chart.columns > 1 else 13.5 if count == 1 else 11.5
     parts = []
     for rows in np.array_split(np.arange(len(names)), count):
-        line = 13.5 if chart.columns == 1 else 9.5
         height = line * len(rows) + 30 + 14 * bool(chart.title)
         window = replace(chart.x, limits=(rows[0] - 0.5, rows[-1] + 0.5))
         least = 0 if chart.columns == 1 else chart.height

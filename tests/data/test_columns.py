@@ -200,7 +200,9 @@ def test_limits(predictors, limit):
         (lambda row: '"2,5"' if row == 9 else f"{1 + row / 997:.3f}", ["line 11", "'2,5'"]),
         (lambda row: "05" if row == 9 else str(20 + row * 7 % 50), ["'05'", "type"]),
         (lambda row: "<5" if row % 3 else str(row * 1.5), ["'<5'"]),
-        (["$5", "$6", "€7"], ["'€7'"]),
+        (["$5", "$6", "€7"], ["'€7'", "currency"]),
+        (["0.12", "0.25", "0.4", "13%"], ["'13%'", "percent sign"]),
+        (["12%", "25%", "40%", "0.13"], ["'0.13'", "percent sign"]),
         (["1", "2", "3", "3-"], ["'3-'"]),
     ],
 )

@@ -230,3 +230,23 @@ def test_a_url_given_as_a_path_is_not_repeated():
     with pytest.raises(InputError, match="url_env") as refusal:
         read("postgresql://me:hunter2@localhost/db")
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ","])
+def test_the_row_names_of_write_table_shift_no_column(tmp_path, separator):
+    rows = [[f'"{n + 1}"', str(n * n % 7 / 2), '"a b"' if n % 3 else '"c"', str(n % 2)]
+            for n in range(30)]  # fmt: skip
+    lines = [separator.join(row) for row in [['"x"', '"g"', '"y"'], *rows]]
+    (tmp_path / "t.txt").write_text("\n".join(lines))
+    dataset = read(tmp_path / "t.txt")
+    assert dataset.rows.columns["x"][:4].tolist() == [0, 0.5, 2, 1]
+    assert dataset.variables["g"].levels == ("a b", "c")
+    assert list(dataset.account.unused_columns.values()) == ["row_number"]
+
+
+def test_a_cell_merged_down_a_column_fills_its_rows(tmp_path):
+    frame = pd.DataFrame({"ward": np.repeat(["east", "west"], 12), "bed": list("abc") * 8,
+                          "y": [0, 1] * 12})  # fmt: skip
+    frame.set_index(["ward", "bed"]).to_excel(tmp_path / "t.xlsx", merge_cells=True)
+    assert pd.read_excel(tmp_path / "t.xlsx", engine="calamine").ward.count() == 2
+    assert read(tmp_path / "t.xlsx").rows.columns["ward"].tolist() == [0] * 12 + [1] * 12

@@ -38,3 +38,10 @@ def test_a_segments_model_scores_only_its_own_rows():
     model = analyze({"outcome": "y", "by": "g"}, frame).analyses["west"].model
     assert model.predict(frame).probability.notna().equals(frame.g == "west")
     assert monitor(model, frame).results.data.rows_scored == (frame.g == "west").sum()
+
+
+def test_the_index_says_what_step_an_odds_ratio_is_for():
+    variables = {"a": {"label": "Age", "unit": "years", "per": 10}}
+    segments = analyze({"outcome": "y", "by": "g", "variables": variables}, simulated(0))
+    assert "Age, per 10\N{NO-BREAK SPACE}years" in segments.to_html()
+    assert segments.to_dict()["per"]["a"] == 10
