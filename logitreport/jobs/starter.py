@@ -16,6 +16,7 @@ from logitreport.data.table import Table
 from logitreport.errors import InputError
 from logitreport.spec.dump import dump, flow
 from logitreport.spec.load import Job, Origin, load_job
+from logitreport.stats.arrays import map_threads
 
 RARE = 0.2
 MOSTLY_MISSING = 0.4
@@ -33,16 +34,21 @@ def _roles(keys: dict[str, Any], table: Table) -> dict[str, Any]:
     """Keys for the columns that assign samples or folds, or that would cost too many rows."""
     reader, roles = Reader(_job(keys), table), dict[str, Any]()
     outcome = table.find(keys["outcome"]["column"])
-    gaps = {}
+    others = []
     for name in (name for name in table.columns if name != outcome):
-        head = Reader(reader.job, replace(table, columns={name: table.columns[name][:2000]}))
+        head = Reader(reader.job, replace(table, columns={name: table.columns[name][:100]}))
         words = {level.casefold() for level in head.labels(name).levels or ()}
-        if words and words <= SAMPLE_WORDS.keys() and len(reader.labels(name).levels or ()) > 1:
+        named_fold = re.fullmatch(r"(cv.?)?folds?(.?id)?", name.casefold())
+        if words <= SAMPLE_WORDS.keys():
+            words = {level.casefold() for level in reader.labels(name).levels or ()}
+        if words <= SAMPLE_WORDS.keys() and len(words) > 1:
             roles.setdefault("validation", {}).setdefault("column", name)
-        elif re.fullmatch(r"(cv.?)?folds?(.?id)?", name.casefold()) and 3 <= len(words) <= 100:
+        elif named_fold and 3 <= len(reader.labels(name).levels or ()) <= 100:
             roles.setdefault("validation", {}).setdefault("fold_column", name)
-        elif (missing := reader.cells.missing(name)).any() and not missing.all():
-            gaps[name] = missing
+        else:
+            others.append(name)
+    missing = map_threads(reader.cells.missing, others, len(table) * len(others))
+    gaps = {n: gap for n, gap in zip(others, missing, strict=True) if gap.any() and not gap.all()}
     for name in sorted(gaps, key=lambda name: -gaps[name].sum()):
         if (
             gaps[name].mean() <= MOSTLY_MISSING

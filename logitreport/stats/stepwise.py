@@ -14,6 +14,8 @@ from logitreport.stats.rank import independent_columns
 
 Terms = frozenset[int]
 
+FAR = 30  # a coefficient this large comes from separation, and is a poor place to start
+
 
 @dataclass
 class Candidates:
@@ -65,7 +67,7 @@ class Candidates:
     def fit(self, columns: Ints, start: Floats | None = None, ceiling: float = np.inf) -> Fit:
         """Fit these columns. A warm start that ends above `ceiling` has gone astray."""
         narrow = self.likelihood.columns(columns)
-        if start is not None and abs(start).max() < 30:
+        if start is not None and abs(start).max() < FAR:
             warm = descend(narrow, start[columns], tolerance=1e-7)
             if warm.deviance <= ceiling:
                 return warm
@@ -82,16 +84,20 @@ class Step:
 
 def stepwise(candidates: Candidates, start: Terms, penalty: float) -> list[Step]:
     """Take the best single addition or removal until none lowers the criterion."""
-    terms, moved = start | candidates.keep, None
-    beta: Floats | None = None
+    terms, best = start | candidates.keep, _Move(np.inf, None, None)
     path: list[Step] = []
     while True:
         columns = candidates.columns(terms)
-        current = candidates.fit(columns, beta)
         size = penalty * len(columns)
-        if path and current.deviance + size >= path[-1].criterion:
+        if best.beta is not None and abs(best.beta).max() < FAR:
+            beta, deviance = best.beta, best.criterion - size
+        else:
+            current = candidates.fit(columns)
+            beta, deviance = np.zeros(candidates.likelihood.width), current.deviance
+            beta[columns] = current.beta
+        if path and deviance + size >= path[-1].criterion:
             return path
-        path.append(Step(moved, terms, current.deviance, current.deviance + size))
+        path.append(Step(best.term, terms, deviance, deviance + size))
         options = [
             term
             for term in sorted(candidates.everything - candidates.keep)
@@ -99,13 +105,10 @@ def stepwise(candidates: Candidates, start: Terms, penalty: float) -> list[Step]
         ]
         if not options:
             return path
-        beta = np.zeros(candidates.likelihood.width)
-        beta[columns] = current.beta
         best = _best_move(candidates, path[-1], beta, options, penalty)
         if best.term is None:
             return path
-        moved, beta = best.term, best.beta
-        terms ^= {moved}
+        terms ^= {best.term}
 
 
 class _Move(NamedTuple):
@@ -130,17 +133,18 @@ def _best_move(
         hopeful = likeliest[floors[likeliest] < best.criterion]
         for batch in (hopeful[:1], hopeful[1:]):
             which = batch[floors[batch] < best.criterion]
-            if not len(which):
-                continue
-            rough = moves.fit(which, 1e-3)
-            criteria = rough.deviance + cost[which]
-            close = criteria < min(best.criterion, criteria.min()) + 0.1
-            if close.any():
-                fits = moves.fit(which[close], 1e-8, rough.beta[close])
-                criteria = fits.deviance + cost[which[close]]
+            starts = None
+            if len(which) > 1:  # rough fits rule most of them out
+                rough = moves.fit(which, 1e-3)
+                criteria = rough.deviance + cost[which]
+                close = criteria < min(best.criterion, criteria.min()) + 0.1
+                which, starts = which[close], rough.beta[close]
+            if len(which):
+                fits = moves.fit(which, 1e-8, starts)
+                criteria = fits.deviance + cost[which]
                 k = int(np.argmin(criteria))
                 if criteria[k] < best.criterion:
-                    best = _Move(float(criteria[k]), plain[which[close][k]], fits.beta[k])
+                    best = _Move(float(criteria[k]), plain[which[k]], fits.beta[k])
     for term in awkward:  # no one-step estimate holds for these
         columns = candidates.columns(here.terms ^ {term})
         criterion = candidates.fit(columns).deviance + penalty * len(columns)
