@@ -254,13 +254,17 @@ def bootstrap(_: Path) -> Iterator[Contest]:
 
 def million(folder: Path) -> Iterator[Contest]:
     path = simulated_csv(folder, 1_000_000, 50)
-    run = logitreport(
-        "run", spec_file(folder, "million", {"data": str(path), "outcome": "y"}), repeats=2
-    )
-    results = json.loads((folder / "million-report" / "results.json").read_bytes())
-    ours, theirs = Timing(run.seconds, results["model"]["deviance"]), r_peer("glm", path)
-    work = f"Default report (HTML and PDF), 1,000,000 × 50 CSV, {run.gigabytes:.1f} GB"
-    yield Contest(work, f"read.csv and one glm, {theirs.gigabytes:.1f} GB", ours, theirs, 2, 1e-8)
+    spec = spec_file(folder, "million", {"data": str(path), "outcome": "y"})
+    theirs = r_peer("glm", path)
+    peer = f"read.csv and one glm, {theirs.gigabytes:.1f} GB"
+    for name, (work, arguments) in {
+        "spec": ("Default report (HTML and PDF), 1,000,000 × 50 CSV", [spec]),
+        "bare": ("The same without a spec, which adds forward BIC", [path, "--outcome", "y"]),
+    }.items():
+        run = logitreport("run", *arguments, "--out", folder / name, repeats=2)
+        results = json.loads((folder / name / "results.json").read_bytes())
+        ours = Timing(run.seconds, results["model"]["deviance"])
+        yield Contest(f"{work}, {run.gigabytes:.1f} GB", peer, ours, theirs, 2, 1e-8)
 
 
 TABLES = {
