@@ -190,10 +190,11 @@ def _batches(layout: _Layout, names: list[str], padded: bool) -> Iterator[pa.Tab
 
 def _has_row_names(layout: _Layout, header: list[str], rows: list[list[str]]) -> bool:
     """R's write.table starts each row with its quoted name, which the header leaves out."""
-    with layout.lines() as file:
-        quoted = next(islice(file, layout.header_end, None), "").startswith('"')
     wider = all(len(row) == len(header) + 1 for row in rows) and any(row[-1] for row in rows)
-    return quoted and wider and len({row[0] for row in rows}) == len(rows)
+    if not wider or len({row[0] for row in rows}) < len(rows):
+        return False
+    with layout.lines() as file:
+        return next(islice(file, layout.header_end, None), "").startswith('"')
 
 
 def _read(path: Path, keys: ReadKeys, wanted: Collection[str]) -> Iterator[Table]:

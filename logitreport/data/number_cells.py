@@ -96,7 +96,7 @@ class NumberCells(StoredCells):
         """The quick way, for cells that Arrow reads as they stand."""
         try:
             pc.cast(text[:GLANCE], pa.float64())
-            values = np.asarray(pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False))
+            values = numbers.floats(text)
         except pa.ArrowInvalid:
             return None
         if self.keys.decimal != "," and Written.of(text[:GLANCE]).proof("."):
@@ -125,8 +125,10 @@ class NumberCells(StoredCells):
             text, markers = self._present(name, rules)
             values = self._plain_numbers(text)
         if values is None and text is not None:
-            shorter = pc.utf8_slice_codeunits(text, 0, -len(unit or " "))
-            bare = pc.if_else(pc.ends_with(text, unit), shorter, text) if unit else text
+            bare = text
+            if unit:
+                shorter = pc.utf8_slice_codeunits(text, 0, -len(unit))
+                bare = pc.if_else(pc.ends_with(text, unit), shorter, text)
             written = Written.of(pc.utf8_rtrim_whitespace(bare))
             mark = self._mark(name, written)
             self.table.reading.decimal_comma |= mark == ","

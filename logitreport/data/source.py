@@ -68,7 +68,7 @@ def read_batches(source: Source, keys: ReadKeys, wanted: Collection[str]) -> Ite
         yield from read_delimited(path, keys, wanted)
 
 
-def _file_digest(path: Path) -> str:
+def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -101,7 +101,7 @@ def read_table(source: Source, keys: ReadKeys, wanted: Collection[str]) -> tuple
     elif path.suffix.lower() not in (*WORKBOOKS, *typed.LABELLED):
         check_cells(fewest_cells(path), str(path))
     with ThreadPoolExecutor(1) as pool:
-        digest = pool.submit(_file_digest, path)
+        digest = pool.submit(file_digest, path)
         return _with_rows(join(read_batches(path, keys, wanted))), digest.result()
 
 

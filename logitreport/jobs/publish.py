@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from logitreport.data.source import file_digest
 from logitreport.errors import InputError, MachineError
 
 MANIFEST = ".logitreport.json"
@@ -18,11 +19,6 @@ LOCK_SECONDS = 600
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def _file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _manifest(directory: Path) -> dict[str, Any]:
@@ -39,7 +35,7 @@ def _manifest(directory: Path) -> dict[str, Any]:
 
 def _is_ours(path: Path, manifest: dict[str, Any]) -> bool:
     known = manifest["files"].get(path.name, ())
-    return path.is_file() and not path.is_symlink() and _file_digest(path) in known
+    return path.is_file() and not path.is_symlink() and file_digest(path) in known
 
 
 def _refuse_foreign(directory: Path, names: Iterable[str], kind: str | None) -> dict[str, Any]:
@@ -141,8 +137,8 @@ def publish_file(staged: Path, target: Path) -> None:
         files = {
             name: known for name, known in manifest["files"].items() if (directory / name).exists()
         }
-        replaced = [_file_digest(target)] if target.exists() else []
-        files[target.name] = [_file_digest(staged), *replaced]
+        replaced = [file_digest(target)] if target.exists() else []
+        files[target.name] = [file_digest(staged), *replaced]
         draft = directory / f"{MANIFEST}.new"
         write_durably(draft, json.dumps(manifest | {"files": files}, indent=1).encode())
         os.replace(draft, directory / MANIFEST)

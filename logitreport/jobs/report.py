@@ -147,6 +147,10 @@ def failed_rules(checks: list[Check]) -> list[str]:
     return lines
 
 
+def warning_codes(findings: list[Finding]) -> list[str]:
+    return list(dict.fromkeys(f.code for f in findings if f.severity == "warning"))
+
+
 def warned_of(findings: list[Finding]) -> list[str]:
-    codes = dict.fromkeys(finding.code for finding in findings if finding.severity == "warning")
+    codes = warning_codes(findings)
     return [f"Page one warns of: {', '.join(codes).replace('_', ' ')}."] * bool(codes)

@@ -22,7 +22,7 @@ from logitreport.jobs.analysis import (
     output_directory,
     theme_folder,
 )
-from logitreport.jobs.report import Report, failed_rules
+from logitreport.jobs.report import Report, failed_rules, warning_codes
 from logitreport.model.saved import Segment as ModelSegment
 from logitreport.parallel import spread
 from logitreport.plain import PAGE_ONLY
@@ -117,8 +117,9 @@ def split_table(job: Job, table: Table) -> Iterator[tuple[str, str, Job, Table]]
 
 
 def _as_failure(error: Exception) -> LogitReportError:
-    own = isinstance(error, LogitReportError)
-    return error if own else LogitReportError(f"A bug in logitreport: {error!r}")  # type: ignore[return-value]
+    if isinstance(error, LogitReportError):
+        return error
+    return LogitReportError(f"A bug in logitreport: {error!r}")
 
 
 def _attempt(sha256: str, part: tuple[Job, Table]) -> Analysis | LogitReportError:
@@ -156,7 +157,7 @@ def _summary(folder: str, analysis: Analysis) -> Segment:
         auc=metrics["auc"],
         calibration_slope=metrics["calibration_slope"],
         odds_ratios={name: Metric(c.odds_ratio, c.or_low, c.or_high) for name, c in coefficients},
-        warnings=list(dict.fromkeys(f.code for f in results.findings if f.severity == "warning")),
+        warnings=warning_codes(results.findings),
         checks=results.checks,
     )
 

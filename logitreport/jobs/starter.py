@@ -103,11 +103,9 @@ def _lines(keys: dict[str, Any], dataset: Dataset, given: dict[str, Any]) -> lis
             ),
             f"# variables: {{{flow(numeric[0])}: {{label: A plain name, unit: units, per: 1}}}}",
         ]
-    selection = _methods(dataset)
-    lines += (
-        []
-        if "selection" in keys or "weights" in keys
-        else [
+    if "selection" not in keys and "weights" not in keys:
+        selection = _methods(dataset)
+        lines += [
             "",
             _comment(
                 "The methods are compared, and no term is removed unless `use` names one."
@@ -117,7 +115,6 @@ def _lines(keys: dict[str, Any], dataset: Dataset, given: dict[str, Any]) -> lis
             "selection:",
             dump(selection, "  "),
         ]
-    )
     if (rarer := min(rows.events, rows.total - rows.events) / rows.total) < RARE:
         methods = ["weights", "oversample", "undersample", "smote", "rose"]
         large = len(rows) * count_columns(dataset.terms, dataset.variables) > 3e5

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -232,8 +233,9 @@ class Figure:
         self.charts.append(chart)
         return chart
 
-    def finish(self) -> list[Chart]:
-        """The pictures: charts, with long lists turned and split, then their shared legend."""
+    @cached_property
+    def pictures(self) -> list[Chart]:
+        """Once all are added: the charts, with long lists turned and split, and their legend."""
         legends = [_legend(chart) for chart in self.charts]
         keys = [tuple(layer.label for layer in legend) for legend in legends]
         counts = Counter(filter(None, keys))

@@ -51,7 +51,7 @@ class Document:
         """The figure's pictures, a line of the page at a time."""
         lines: list[list[Markup]] = []
         used = 1.0
-        for chart in figure.finish():
+        for chart in figure.pictures:
             named = (
                 [chart.title, chart.y.label, chart.x.label]
                 if chart.height
@@ -67,7 +67,7 @@ class Document:
 
     def fits_a_third(self, figure: Figure) -> bool:
         """Whether the figure is short enough to keep on one page without leaving a large gap."""
-        return sum(chart.height / chart.columns for chart in figure.finish()) < 275
+        return sum(chart.height / chart.columns for chart in figure.pictures) < 275
 
 
 @dataclass(frozen=True)

@@ -152,7 +152,7 @@ def _pairs(study: Study, predictors: dict[str, Description]) -> Pairs:
 
 
 def _sample(rows: Rows) -> Sample:
-    size = rows.w if rows.counted else np.ones(len(rows))
+    size = rows.sampling.observations
     return Sample(count(size.sum()), count(size @ rows.y))
 
 

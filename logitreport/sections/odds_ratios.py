@@ -120,7 +120,7 @@ def _reversed(crude: OddsRatio | None, adjusted: OddsRatio | None) -> bool:
 
 def _rows(study: Study, name: str, stated: list[Statement], ratios: list[Ratios]) -> list[Row]:
     train, coding = study.train, grouping(study, name)
-    size = train.w if train.counted else np.ones(len(train))
+    size = train.sampling.observations
     if coding is not None:
         codes = coding.codes(train.columns[name])
         totals, events = np.bincount(codes, size), np.bincount(codes, size * train.y)

@@ -78,7 +78,7 @@ class Scorecard:
             self._known[scored] = probability_metrics(scored, self.level)
         table = Classification(scored, threshold, self.level)
         cells = table.cells * self.weight_scale
-        size = scored.w if scored.sampling.counted else np.ones(len(scored.y))
+        size = scored.sampling.observations
         return Performance(
             n=count(size.sum()),
             events=count(size @ scored.y),

@@ -30,7 +30,7 @@ class Bend:
 
 
 def _robust_statistic(data: Likelihood, beta: Floats, columns: Ints, sampling: Sampling) -> float:
-    narrow = Likelihood(data.block(slice(None))[:, columns], data.y, data.w, data.offset)
+    narrow = data.columns(columns)
     return float(
         beta[columns[-1]] ** 2 / sampling.sandwich(Fit(narrow, beta[columns], 0.0))[-1, -1]
     )

@@ -105,7 +105,7 @@ def _note_unseen_levels(study: Study) -> None:
 def _note_sparse_references(study: Study) -> None:
     """Every other level is compared with the reference, so a thin one blurs them all."""
     rows = study.train
-    size = rows.w if rows.counted else np.ones(len(rows))
+    size = rows.sampling.observations
     for coding in study.final.encoding.codings:
         if (
             coding.levels is not None

@@ -126,3 +126,6 @@ class WithColumns(Likelihood):
     def block(self, rows: slice) -> Floats:
         columns = self.x[rows].T
         return np.concatenate([columns, columns[self.squared] ** 2, self.extra[rows].T]).T
+
+    def columns(self, columns: Ints) -> Likelihood:
+        return Likelihood(self.block(slice(None))[:, columns], self.y, self.w, self.offset)

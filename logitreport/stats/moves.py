@@ -73,8 +73,7 @@ class Moves:
         fits = descend_together(self.likelihood, starts * allowed, precondition, tolerance)
         for k in np.flatnonzero(~fits.converged):
             columns = np.flatnonzero(allowed[k])
-            data = self.likelihood
-            narrow = Likelihood(data.block(slice(None))[:, columns], data.y, data.w, data.offset)
+            narrow = self.likelihood.columns(columns)
             alone = descend(narrow, narrow.empty_start(), tolerance=1e-8)
             fits.beta[k, columns], fits.deviance[k] = alone.beta, alone.deviance
         return fits

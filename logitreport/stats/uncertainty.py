@@ -42,6 +42,11 @@ class Sampling:
             return float(self.w @ influence**2)
         return float(self._meat(np.ones((len(influence), 1)), influence)[0, 0])
 
+    @property
+    def observations(self) -> Floats:
+        """How many each row stands for: its count, or one under sampling weights."""
+        return self.w if self.counted else np.ones(len(self.w))
+
     def sandwich(self, fit: Fit) -> Floats:
         data = fit.likelihood
         residual = data.y - sigmoid(data.log_odds(fit.beta))
