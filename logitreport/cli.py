@@ -63,7 +63,10 @@ reading = _options(
     click.option("--decimal", metavar="[.|,]", help="The decimal mark."),
     click.option("--header-row", type=int, help="The line that holds the column names."),
 )
-event = click.option("--event", metavar="LEVEL", help="The outcome value to model.")
+question = _options(
+    click.option("--event", metavar="LEVEL", help="The outcome value to model."),
+    click.option("--exposure", metavar="COL", help="The one column whose effect is asked about."),
+)
 
 
 def _do(name: str, options: dict[str, Any], renders: bool = False) -> None:
@@ -92,7 +95,7 @@ def logitreport() -> None:
 @click.option(
     "--outcome", metavar="COL", help="With a table instead of a spec: the column to model."
 )
-@event
+@question
 @spec_changes
 @reports
 @click.option(
@@ -111,7 +114,7 @@ def run(**options: Any) -> None:
 @logitreport.command()
 @click.argument("data", type=FILE)
 @click.option("--outcome", metavar="COL", required=True, help="The column to model.")
-@event
+@question
 @click.option("--out", type=FILE, metavar="FILE", help="Write here instead of to standard output.")
 @reading
 def init(**options: Any) -> None:

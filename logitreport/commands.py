@@ -27,6 +27,7 @@ from logitreport.model.saved.loading import load_model
 from logitreport.parallel import computing
 from logitreport.render.press import Press
 from logitreport.spec.data_keys import ReadKeys
+from logitreport.spec.dump import flow
 from logitreport.spec.load import load_job, parse_job, relative_path
 
 SAVED_SPEC = "spec.yaml"
@@ -71,6 +72,7 @@ def run(
     source: Path,
     outcome: str | None,
     event: str | None,
+    exposure: str | None,
     data: Path | None,
     overrides: Sequence[str],
     out: Path | None,
@@ -87,6 +89,8 @@ def run(
         raise InputError(
             "--outcome goes with a table in place of a spec. With a spec, use --set outcome=COLUMN."
         )
+    if exposure is not None:
+        overrides = [f"exposure.column={flow(exposure)}", *overrides]
     with console.progress() as progress, computing(workers, scheduler):
         if outcome is None:
             job = load_job(source, overrides)
@@ -123,14 +127,21 @@ def run(
 
 
 def init(
-    console: Console, data: Path, outcome: str, event: str | None, out: Path | None, **reading: Any
+    console: Console,
+    data: Path,
+    outcome: str,
+    event: str | None,
+    exposure: str | None,
+    out: Path | None,
+    **reading: Any,
 ) -> int:
     keys = _read_keys(reading)
     if out is not None and os.path.lexists(out):
         raise InputError(f"{out} exists, so it won't be replaced. Choose another name with --out.")
     table = read_table(data, keys, [outcome])
     path = data if out is None else Path(relative_path(data, out.parent))
-    given = {"data": keys.model_dump(exclude_unset=True)}
+    given: dict[str, Any] = {"data": keys.model_dump(exclude_unset=True)}
+    given |= {} if exposure is None else {"exposure": {"column": exposure}}
     starter = starter_spec(table, path, outcome, event, given)
     text = starter.text
     if coded := [finding.term for finding in starter.findings]:

@@ -85,6 +85,14 @@ def random_spec(rng, numbers, levels):
         "checks": {"auc": {"min": 0.7}, "psi": {"max": 0.25}, "forbid": ["separation"]},
     }
     chosen = {key: value for key, value in optional.items() if rng.random() < 0.3}
+    if rng.random() < 0.4:
+        column = pick([name for name in numbers + levels if name != "same"])
+        others = [name for name in numbers + levels if name != column]
+        exposure = {"models": {"M": some(others, 2)}, "subgroups": some(others, 2)}
+        chosen["exposure"] = {"column": column, "randomised": pick([0, 1]), **exposure}
+        chosen.pop("validation", None)
+    if rng.random() < 0.2:
+        chosen["table_one"] = {"by": pick(numbers + levels)}
     return {
         "outcome": "y",
         "variables": {"coded": {"special_values": [-9, 999]}},
@@ -105,13 +113,16 @@ def grounds_for_refusal(spec, frame):
         "can't all be estimated from": len(frame) <= 15,
         "apply with sampling weights": spec.get("weights", {}).get("kind") == "sampling"
         and by_criterion,
+        "can't be told from theirs": "exposure" in spec,
+        "has no one effect": "exposure" in spec and "interaction" in str(spec["predictors"]),
+        "is the same in every row": "exposure" in spec and len(frame) <= 40,
         "events have lower values of old": "compare" in spec
         and frame.old[frame.y == 1].mean() < frame.old[frame.y == 0].mean(),
     }
     return [words for words, holds in grounds.items() if holds]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(60))
 def test_a_report_or_a_refusal_with_grounds(seed, tmp_path):
     rng = np.random.default_rng(seed)
     frame, numbers, levels = random_table(rng)

@@ -1,7 +1,7 @@
 """The second half of preparing a table: the fixed set of rows that every later step works on."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from logitreport.data.study_design import StudyDesign
 from logitreport.data.table import Ranges, Reading, Table
 from logitreport.data.typed_columns import Typed
 from logitreport.errors import Finding
+from logitreport.plain import PAGE_ONLY
 from logitreport.spec.data_keys import VariableKeys
 from logitreport.spec.load import Job
 from logitreport.stats.arrays import Bools
@@ -41,6 +42,7 @@ class Account:
     rows_used: int
     missing: dict[str, Gaps]
     unused_columns: dict[str, str]
+    required_gaps: list[str] = field(metadata=PAGE_ONLY)  # the columns for which rows were dropped
 
 
 @dataclass(frozen=True)
@@ -107,8 +109,14 @@ def _stack(typed: Typed, used: Bools) -> Rows:
 def _account(typed: Typed, used: Bools) -> Account:
     reader, table, spec = typed.reader, typed.reader.table, typed.reader.job.spec
     read = typed.design.required | {c.name: c for c in typed.outcomes} | typed.predictors.columns
-    roles = {reader.own(name): str(path[0]) for path, name in special_mentions(spec)}
+    roles = dict.fromkeys(typed.subgroups, "groups")
+    roles |= {reader.own(name): str(path[0]) for path, name in special_mentions(spec)}
     roles |= dict.fromkeys(map(reader.own, spec.exclude), "exclude") | typed.predictors.left_out
+    missing = {
+        name: Gaps(int(column.missing.sum()), column.markers)
+        for name, column in read.items()
+        if column.missing.any()
+    }
     return Account(
         source=Path(table.file).name,
         sha256=table.sha256,
@@ -119,11 +127,8 @@ def _account(typed: Typed, used: Bools) -> Account:
         rows_without_outcome=len(typed.without_outcome),
         rows_weightless=int((typed.complete & ~used).sum()),
         rows_used=int(used.sum()),
-        missing={
-            name: Gaps(int(column.missing.sum()), column.markers)
-            for name, column in read.items()
-            if column.missing.any()
-        },
+        missing=missing,
+        required_gaps=[name for name in missing if name not in typed.filled],
         unused_columns={
             name: roles.get(name, "not_listed")
             for name in table.columns

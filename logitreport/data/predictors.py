@@ -7,9 +7,10 @@ import pyarrow as pa
 
 from logitreport.data.cells.columns import GLANCE, Column
 from logitreport.data.cells.levels import spelling_key
+from logitreport.data.cells.numbers import parse_number
 from logitreport.data.formats.grid import TOTAL
 from logitreport.data.reader import NO_RULES, Reader
-from logitreport.data.roles import special_mentions, term_mentions
+from logitreport.data.roles import group_mentions, special_mentions, term_mentions
 from logitreport.data.rows import Variable, without_codes
 from logitreport.data.screening import usable
 from logitreport.data.table import Reason
@@ -103,7 +104,7 @@ def read_predictors(reader: Reader, problems: Problems) -> Predictors:
             ("predictors",),
             f"{len(names):,} predictors is over the limit of {MOST_COLUMNS:,} columns. List fewer.",
         )
-    needed_again = {*special, *map(reader.own, spec.subgroups)}
+    needed_again = {*special, *(reader.own(name) for _, name in group_mentions(spec))}
 
     codes: dict[str, list[float]] = {}
 
@@ -138,7 +139,7 @@ def read_predictors(reader: Reader, problems: Problems) -> Predictors:
     for path, entry in term_mentions(spec):
         for name in map(reader.own, entry.variables):
             if (role := special.get(name, ("",))[0]) in ("outcome", "id", "by"):
-                message = f"{shown(name)} is also the {role} column. Remove it from this list."
+                message = f"{shown(name)} is also the {role} column. Remove it from here."
                 problems.add(origin.error(path, message))
     return found
 
@@ -160,11 +161,20 @@ def describe_variable(reader: Reader, column: Column) -> Variable:
     if column.levels is None:
         special = reader.special(name)
         names = tuple(reader.code_name(name, code) for code in special)
-        return replace(variable, special=special, special_names=names)
+        if rules.reference is not None and parse_number(rules.reference) is None:
+            raise reader.job.origin.error(
+                ("variables", name, "reference"),
+                f"{name} is numeric, but {shown(rules.reference)} is not a number.",
+            )
+        return replace(variable, reference=rules.reference, special=special, special_names=names)
     if rules.per is not None:
         raise reader.job.origin.error(
             ("variables", name, "per"),
             f"{shown(name)} holds levels, so it has no step. Remove per.",
+        )
+    for key in rules.given("at", "summary"):
+        raise reader.job.origin.error(
+            ("variables", name, key), f"{shown(name)} holds levels, and {key} is for numbers."
         )
     if rules.reference is None:
         return variable

@@ -8,10 +8,11 @@ import numpy as np
 from logitreport.data.cells.codes import suspect_codes
 from logitreport.data.cells.columns import Column
 from logitreport.data.cells.dates import DateError, looks_like_date, parse_days
-from logitreport.data.cells.inference import Cells
+from logitreport.data.cells.inference import MANY_VALUES, Cells
 from logitreport.data.cells.levels import match_level, spelling_key
 from logitreport.data.cells.numbers import number_text, parse_number
 from logitreport.data.cells.value_labels import coded_label
+from logitreport.data.roles import term_mentions
 from logitreport.data.rows import without_codes
 from logitreport.data.table import Table
 from logitreport.errors import InputError, listing, shown, suggestion
@@ -31,6 +32,28 @@ class Reader:
         self.job, self.table = job, table
         self.cells = Cells(table, job.spec.data)
         self._rules = {table.find(name): rules for name, rules in job.spec.variables.items()}
+        for name, rules in self._rules.items():
+            if name is not None and self._refers_to_an_amount(name, rules):
+                self._rules[name] = rules.model_copy(update={"type": "numeric"})
+
+    def _refers_to_an_amount(self, name: str, rules: VariableKeys) -> bool:
+        """Whether a bare `reference`, which may also name a coded level, is a measurement."""
+        bare = rules.categorical and not rules.given("type", "levels")
+        if not bare or parse_number(rules.reference or "") is None or self.table.level_codes(name):
+            return False
+        spec = self.job.spec
+        entries = (own for _, own in term_mentions(spec) if name in map(self.own, own.variables))
+        if any(entry.kind not in ("column", "interaction") for entry in entries):
+            return True
+        try:
+            column = self.cells.infer(name, rules.model_copy(update={"reference": None}))
+        except InputError:
+            return False
+        values = np.unique(column.values[~column.missing])
+        if column.levels is not None or len(values) <= MANY_VALUES:
+            return False
+        is_exposure = spec.exposure is not None and self.own(spec.exposure.column) == name
+        return is_exposure or rules.unit is not None or bool((values % 1).any())
 
     def rules(self, name: str) -> VariableKeys:
         """A spec may name the values of a Stata, SPSS or SAS column by code or by label."""
@@ -38,7 +61,7 @@ class Reader:
         if own not in self.table.codes:
             return rules
         as_levels = self.table.level_codes(own) and rules.type != "numeric"
-        if as_levels and (rules.special_values or rules.score_range):
+        if as_levels and (rules.special_values or rules.given("score_range", "at", "summary")):
             rules, as_levels = rules.model_copy(update={"type": "numeric"}), False
         translate = partial(self.labelled if as_levels else self._coded, own)
         lists = rules.given("levels", "missing_values", "special_values")

@@ -35,15 +35,28 @@ def special_mentions(spec: Spec) -> Iterator[Mention]:
 
 def term_mentions(spec: Spec) -> Iterator[tuple[KeyPath, TermKeys]]:
     yield from ((("predictors", i), entry) for i, entry in enumerate(spec.predictors or ()))
+    if spec.exposure is not None:
+        yield ("exposure", "column"), TermKeys(column=spec.exposure.column)
+        for name, entries in spec.exposure.models.items():
+            yield from ((("exposure", "models", name, i), own) for i, own in enumerate(entries))
     for name, rival in spec.compare.items():
         yield from ((("compare", name, i), entry) for i, entry in enumerate(rival.predictors or ()))
+
+
+def group_mentions(spec: Spec) -> Iterator[Mention]:
+    """Columns that divide the rows for a table, and need not be predictors."""
+    yield from ((("subgroups", index), name) for index, name in enumerate(spec.subgroups))
+    for index, name in enumerate(spec.exposure.subgroups if spec.exposure else ()):
+        yield ("exposure", "subgroups", index), name
+    if spec.table_one.by is not None:
+        yield ("table_one", "by"), spec.table_one.by
 
 
 def _other_mentions(spec: Spec) -> Iterator[Mention]:
     for path, entry in term_mentions(spec):
         yield from ((path, name) for name in entry.variables)
     yield from ((("variables", name), name) for name in spec.variables)
-    yield from ((("subgroups", index), name) for index, name in enumerate(spec.subgroups))
+    yield from group_mentions(spec)
     for index, effect in enumerate(spec.effects):
         yield from ((("effects", index, role), name) for role, name in effect.roles.items())
     for index, scenario in enumerate(spec.scenarios):

@@ -11,7 +11,7 @@ from logitreport.data.cells.inference import MANY_VALUES
 from logitreport.data.cells.levels import MISSING_LEVEL
 from logitreport.data.predictors import Predictors, describe_variable, read_predictors
 from logitreport.data.reader import Reader, apply_where, lacks_outcome, outcome_columns
-from logitreport.data.roles import in_spec_spelling
+from logitreport.data.roles import group_mentions, in_spec_spelling
 from logitreport.data.rows import Variable
 from logitreport.data.study_design import StudyDesign, read_study_design
 from logitreport.data.table import Table
@@ -36,6 +36,7 @@ class Typed:
     variables: dict[str, Variable]
     subgroups: dict[str, Column]
     complete: Bools
+    filled: set[str]  # the predictors whose missing values cost no row
 
 
 def with_missing_level(column: Column) -> Column:
@@ -67,7 +68,7 @@ def _takes_many_values(column: Column) -> bool:
 
 def _subgroup_columns(reader: Reader, problems: Problems) -> dict[str, Column]:
     columns = {}
-    for name in map(reader.own, reader.job.spec.subgroups):
+    for name in dict.fromkeys(reader.own(name) for _, name in group_mentions(reader.job.spec)):
         with problems.collect():
             column = reader.cells.infer(name, reader.rules(name))
             if column.levels is not None:
@@ -81,7 +82,7 @@ def _subgroup_columns(reader: Reader, problems: Problems) -> dict[str, Column]:
 def type_columns(job: Job, source: TableSource, problems: Problems) -> Typed:
     """The table is asked for here, so that a large one's text can go as its columns are typed."""
     spec, table = job.spec, in_spec_spelling(job, source(), problems)
-    if not all(map(table.find, [*spec.data.where, *spec.subgroups])):
+    if not all(map(table.find, [*spec.data.where, *(name for _, name in group_mentions(spec))])):
         problems.raise_any()
     rows_read, table = len(table), apply_where(job, table)
     outcomes = outcome_columns(Reader(job, table))
@@ -95,16 +96,18 @@ def type_columns(job: Job, source: TableSource, problems: Problems) -> Typed:
     subgroups = _subgroup_columns(reader, problems)
     pa.default_memory_pool().release_unused()
     columns = predictors.columns
-    if spec.missing == "impute":
-        columns = {name: with_missing_level(column) for name, column in columns.items()}
+    needed = columns
+    if spec.missing == "impute":  # a row's exposure can't be guessed from the median
+        exposure = spec.exposure and reader.own(spec.exposure.column)
+        needed = {name: column for name, column in columns.items() if name == exposure}
+        columns = {name: with_missing_level(column) for name, column in columns.items()} | needed
     variables: dict[str, Variable] = {}
     for name, column in columns.items():
         with problems.collect():
             variables[name] = describe_variable(reader, column)
     complete = np.ones(len(table), dtype=bool)
     with problems.collect():
-        needed = design.required | (columns if spec.missing == "drop" else {})
-        complete = _complete_rows(job, table, needed)
+        complete = _complete_rows(job, table, design.required | needed)
     return Typed(
         reader,
         rows_read,
@@ -116,4 +119,5 @@ def type_columns(job: Job, source: TableSource, problems: Problems) -> Typed:
         variables,
         subgroups,
         complete,
+        columns.keys() - needed.keys(),
     )

@@ -1,6 +1,6 @@
 """Charts as layers of data. `render.charts` turns one into a picture."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -67,6 +67,28 @@ def _limits(limits: Limits) -> Limits:
     return low, high
 
 
+@dataclass(frozen=True)
+class Stage:
+    """A box of a flow diagram, and the box of those who leave on the way to the next."""
+
+    lines: list[str]
+    leaving: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Flow:
+    stages: list[Stage]
+    arms: list[list[str]]  # the boxes into which the last stage divides
+
+    @property
+    def texts(self) -> list[str]:
+        boxes = [
+            *(own for stage in self.stages for own in (stage.lines, stage.leaving)),
+            *self.arms,
+        ]
+        return [", ".join(box) for box in boxes if box]
+
+
 @dataclass
 class Chart:
     x: Axis
@@ -78,6 +100,7 @@ class Chart:
     flipped: bool = False  # categories run down the side
     layers: list[Layer] = field(default_factory=list)
     legend: list[Layer] = field(default_factory=list)
+    flow: Flow | None = None  # drawn in place of axes and layers
 
     @property
     def width(self) -> float:
@@ -240,3 +263,9 @@ class Figure:
         )
         self.charts.append(chart)
         return chart
+
+    def flow(
+        self, stages: Iterable[tuple[list[str], list[str]]], arms: Sequence[Sequence[str]]
+    ) -> None:
+        boxes = [Stage(_names(lines) or [], _names(leaving) or []) for lines, leaving in stages]
+        self.chart().flow = Flow(boxes, [_names(arm) or [] for arm in arms])

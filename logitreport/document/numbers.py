@@ -176,6 +176,14 @@ def ratio_interval(low: float, high: float) -> Number:
     return interval(low, high, "ratio", low, high)
 
 
+def with_bounds(value: Number, low: Number, high: Number) -> Number:
+    """Any figure as journals print it. A dash between negative numbers would mislead."""
+    if value.values[0] is None:
+        return Number(NOTHING, None, follows=True)
+    ends = f"{low}, {high}" if "−" in low else f"{low}–{high}"
+    return Number(f"{value} ({ends})", *value.values, anchor=value.anchor, follows=True)
+
+
 def with_interval(value: Number, low: float | None, high: float | None) -> Number:
     """A ratio as journals print it: 1.53 (1.22–1.93)."""
     if value.values[0] is None:

@@ -1,5 +1,6 @@
 """A table of formatted cells. HTML, Word, Excel and DataFrames all read it from here."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -35,6 +36,8 @@ class Table:
     flush: bool = False  # columns mix counts and decimals, so their right edges line up instead
     rows: list[Row] = field(default_factory=list)
     as_values: "Table | None" = None  # for sheets, if this one puts several figures in a cell
+    continued: list["Table"] = field(default_factory=list)  # its further columns, if it is wide
+    numbered: bool = True
 
     @property
     def marks(self) -> list[Mark]:
@@ -108,6 +111,12 @@ class Table:
                 values.append(cells)
         first = [names[0] or str(say("Item")), *[str(say("Detail"))] * grouped]
         return Sheet(first + names[1:], values)
+
+
+def panels(columns: Collection[str], most: int) -> list[list[str]]:
+    """Even runs of the columns of a table that is too wide for the page."""
+    size, names = -(-len(columns) // -(-len(columns) // most)), list(columns)
+    return [names[start : start + size] for start in range(0, len(names), size)]
 
 
 @dataclass(frozen=True)

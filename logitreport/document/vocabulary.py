@@ -59,6 +59,10 @@ VERDICTS = {
 }
 FINDINGS = {
     "aliased": to_translate("Dependent columns"),
+    "all_columns_adjusted": to_translate("The covariates were not chosen"),
+    "exposure_curve": to_translate("A curved dose–response"),
+    "poor_overlap": to_translate("The groups overlap poorly"),
+    "sparse_exposure": to_translate("Few events at a level"),
     "cluster_split": to_translate("Clusters on both sides of a split"),
     "coded_category": to_translate("Numbers or categories"),
     "collinearity": to_translate("Overlapping predictors"),

@@ -8,7 +8,14 @@ from logitreport.data.typed_columns import TableSource
 from logitreport.document.words import Subject
 from logitreport.errors import Problems, shown, suggestion
 from logitreport.jobs.advice.suggestion import Suggestion
-from logitreport.jobs.closing import Line, alarm_lines, failed_rules, warned_of
+from logitreport.jobs.closing import (
+    Line,
+    alarm_lines,
+    auc_line,
+    exposure_lines,
+    failed_rules,
+    warned_of,
+)
 from logitreport.jobs.report import Report, json_bytes
 from logitreport.model.preparation import prepare
 from logitreport.model.saved.record import MODEL_FILE, REJECTED_FILE
@@ -21,7 +28,8 @@ from logitreport.sections.model.export import saved_model
 from logitreport.sections.report import CAUTIONS, SECTIONS, subject
 from logitreport.sections.results import Progress, Results, compute_results
 from logitreport.sections.section import Section
-from logitreport.sections.study.study import Study
+from logitreport.sections.study.study import Study, serves_the_question
+from logitreport.sections.table_one.result import check_groups
 from logitreport.spec.keys import Spec
 from logitreport.spec.load import Job
 
@@ -56,15 +64,11 @@ class Analysis(Report):
 
     def closing_lines(self) -> list[Line]:
         results = self.results
-        data, sample = results.data, results.headline.sample
-        auc = results.evaluation[sample].metrics["auc"]
-        where = "on the test rows" if sample == "test" else "in cross-validation"
+        data = results.data
         lines = [
             f"Modelled {data.outcome.name} = {data.event}: {data.account.rows_used:,} rows, "
             f"{data.events:,.0f} events, {len(results.model.terms)} terms.",
-            f"AUC {auc.value:.3f} ({auc.low:.3f} to {auc.high:.3f}) {where}."
-            if auc.reason is None
-            else f"The AUC is undefined {where}.",
+            *(exposure_lines(results.exposure) if results.exposure else [auc_line(results)]),
         ]
         return [
             *map(Line, lines),
@@ -105,7 +109,7 @@ def theme_folder(job: Job) -> Path | None:
 def chosen_sections(job: Job) -> list[str]:
     available = {section.name for section in SECTIONS} | section_names(theme_folder(job))
     if job.spec.output.sections is None:
-        return [section.name for section in SECTIONS]
+        return [own.name for own in SECTIONS if serves_the_question(job.spec, own.name)]
     for index, name in enumerate(job.spec.output.sections):
         if name not in available:
             raise job.origin.error(
@@ -123,6 +127,7 @@ def checked_study(job: Job, source: TableSource) -> Study:
     with problems.collect():
         study = Study(job, prepare(job, source))
         EARLIER.of(study)
+        check_groups(study)
     problems.raise_any()
     return study
 

@@ -5,8 +5,13 @@ from typing import Literal, NamedTuple
 
 from logitreport.data.periods import WHOLE
 from logitreport.errors import Finding
+from logitreport.sections.exposure.cells import stated
+from logitreport.sections.exposure.result import Exposure
 from logitreport.sections.findings.checks import Check, alarms_among
 from logitreport.sections.monitoring.drift import Moved
+from logitreport.sections.results import Results
+from logitreport.sections.summary.exposure import MOST_COMPARISONS
+from logitreport.spec.study_keys import FINAL_MODEL_NAME
 
 MOST_ALARM_LINES = 12
 
@@ -17,6 +22,24 @@ class Line(NamedTuple):
     text: str
     level: Literal["info", "warning", "error"] = "info"
     event: str = "result"
+
+
+def auc_line(results: Results) -> str:
+    sample = results.headline.sample
+    auc = results.evaluation[sample].metrics["auc"]
+    where = "on the test rows" if sample == "test" else "in cross-validation"
+    if auc.reason is not None:
+        return f"The AUC is undefined {where}."
+    return f"AUC {auc.value:.3f} ({auc.low:.3f} to {auc.high:.3f}) {where}."
+
+
+def exposure_lines(exposure: Exposure) -> Iterator[str]:
+    for compared in exposure.compared[:MOST_COMPARISONS]:
+        own = stated(exposure.models[FINAL_MODEL_NAME][compared.key], compared)
+        step = f" per {compared.value:g}" if compared.kind == "step" else ""
+        step = " per doubling" if compared.kind == "doubling" else step
+        figures = f"{own.odds_ratio:.3g} ({own.or_low:.3g} to {own.or_high:.3g})"
+        yield f"Odds ratio of {compared.key}{step}: {figures if own.p >= 0 else 'undefined'}."
 
 
 def _when(period: str | None) -> str:

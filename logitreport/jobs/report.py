@@ -132,7 +132,7 @@ class Report(ABC):
 
         request = self._request()
         ours, found = request.content.tables, dict[str, Table]()
-        placed = lay_out(request).document.tables
+        placed = [own for own in lay_out(request).document.tables if not own.continues]
         shown = {own.table.key for own in placed if ours.get(own.table.key) is own.table}
         for own in placed:
             if ours.get(key := own.table.key) is not own.table:

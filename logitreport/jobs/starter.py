@@ -45,9 +45,10 @@ def _roles(keys: dict[str, Any], table: Table) -> dict[str, Any]:
     lacking = lacks_outcome(table, outcome_columns(Reader(_job(keys), table)))
     table = table.take(np.flatnonzero(~lacking)) if lacking.any() else table
     reader, roles = Reader(_job(keys), table), dict[str, Any]()
-    outcome = table.find(keys["outcome"]["column"])
+    exposure = reader.job.spec.exposure
+    asked = {table.find(keys["outcome"]["column"]), exposure and table.find(exposure.column)}
     others = []
-    for name in (name for name in table.columns if name != outcome):
+    for name in (name for name in table.columns if name not in asked):
         head = Reader(reader.job, replace(table, columns={name: table.columns[name][:100]}))
         words = {level.casefold() for level in head.labels(name).levels or ()}
         named_fold = re.fullmatch(r"(cv.?)?folds?(.?id)?", name.casefold())
@@ -59,6 +60,8 @@ def _roles(keys: dict[str, Any], table: Table) -> dict[str, Any]:
             roles.setdefault("validation", {}).setdefault("fold_column", name)
         else:
             others.append(name)
+    if exposure and "validation" in roles:  # an effect is estimated from every row
+        roles["exclude"] = list(roles.pop("validation").values())
     missing = map_threads(reader.cells.missing, others, len(table) * len(others))
     gaps = {n: gap for n, gap in zip(others, missing, strict=True) if gap.any() and not gap.all()}
     for name in sorted(gaps, key=lambda name: -gaps[name].sum()):
@@ -118,10 +121,10 @@ def _methods(prepared: Prepared) -> dict[str, Any]:
 
 def _lines(keys: dict[str, Any], prepared: Prepared, given: dict[str, Any]) -> list[str]:
     dataset = prepared.dataset
-    rows, variables = dataset.rows, list(dataset.variables.values())
+    variables = list(dataset.variables.values())
     reasons = {
         "id": "Its values repeat, so rows that share one are a cluster.",
-        "exclude": "These lack so many values that too few rows would be left.",
+        "exclude": "These assign samples, or lack so many values that too few rows would be left.",
         "validation": "The table says which rows are held out.",
         "variables": "These values look like codes. Each special value has its own effect; those "
         "with too few rows count as missing. If they are real, write missing_values: [] instead.",
@@ -130,8 +133,15 @@ def _lines(keys: dict[str, Any], prepared: Prepared, given: dict[str, Any]) -> l
     for key, value in keys.items():
         lines += [_comment(reasons[key])] if key in reasons and key not in given else []
         lines.append(dump({key: value}))
-    names = [variable.name for variable in variables]
-    lines += ["", _comment("Every usable column is a predictor. To choose, edit and uncomment:")]
+    exposure = prepared.terms[0].name if "exposure" in keys else None
+    names = [variable.name for variable in variables if variable.name != exposure]
+    choice = "Every usable column is a predictor. To choose, edit and uncomment:"
+    if exposure:
+        choice = (
+            "Every usable column is adjusted for. Keep only the confounders, and no effect of the "
+            "exposure: edit and uncomment."
+        )
+    lines += ["", _comment(choice)]
     lines.append(
         f"# predictors: {flow(names[:30])}" + f"  # and {len(names) - 30} more" * (len(names) > 30)
     )
@@ -149,6 +159,23 @@ def _lines(keys: dict[str, Any], prepared: Prepared, given: dict[str, Any]) -> l
     reasons = {f.term or "": f.figures["reason"] for f in dataset.findings if f.code == "left_out"}
     if left_out := [f"{name} ({why.replace('_', ' ')})" for name, why in reasons.items()]:
         lines.append(_comment(f"Left out: {', '.join(left_out[:30])}."))
+    return lines + (
+        _exposure_hints(exposure, names) if exposure else _prediction_lines(keys, prepared)
+    )
+
+
+def _exposure_hints(exposure: str, covariates: list[str]) -> list[str]:
+    example = {
+        "column": exposure,
+        "models": {"Model 1": covariates[:2]},
+        "subgroups": covariates[:1],
+    }
+    hint = "For rival models and subgroups, write this instead. For a trial, add randomised: true."
+    return ["", _comment(hint), f"# exposure: {flow(example)}"]
+
+
+def _prediction_lines(keys: dict[str, Any], prepared: Prepared) -> list[str]:
+    rows, lines = prepared.dataset.rows, []
     if "selection" not in keys and "weights" not in keys:
         selection = _methods(prepared)
         lines += [

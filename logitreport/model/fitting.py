@@ -1,6 +1,6 @@
 """A two-class model of fixed terms: dependent columns dropped, separation found and handled."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -14,6 +14,7 @@ from logitreport.model.terms.term import Term
 from logitreport.spec.analysis_keys import ModelKeys
 from logitreport.stats.arrays import Floats, Ints, Values, linear_predictor
 from logitreport.stats.fitting.binomial import Binomial, fit_intercept
+from logitreport.stats.fitting.estimates import Estimates
 from logitreport.stats.fitting.firth import Factor, FirthLikelihood
 from logitreport.stats.fitting.inference import Inference
 from logitreport.stats.fitting.newton import TIGHT, Fit, fit
@@ -90,9 +91,14 @@ class Fitted:
             np.log(rows.total)
         ) * self.parameters
 
+    @cached_property
+    def own_log_odds(self) -> Floats:
+        return linear_predictor(self.design.x, self.beta, self.design.rows.offset)
+
     def log_odds(self, rows: Rows) -> Floats:
-        own = rows.columns is self.design.rows.columns
-        x = self.design.x if own else self.encoding.matrix(rows.columns, len(rows))
+        if rows.columns is self.design.rows.columns:
+            return self.own_log_odds
+        x = self.encoding.matrix(rows.columns, len(rows))
         return linear_predictor(x, self.beta, rows.offset)
 
     def predict(self, rows: Rows) -> Prediction:
@@ -132,6 +138,13 @@ class Fitted:
         limit = self.separation if self.estimator == "ml" else None
         sampling = self.design.rows.sampling
         return Inference(self.fit, limit, sampling, keys.level, keys.intervals == "profile")
+
+    def estimates(self, keys: ModelKeys) -> Estimates:
+        return self.inference(keys)
+
+    def each(self) -> Iterator["Fitted"]:
+        """The fits that `estimates` rests on."""
+        yield self
 
     def ml_inference(self, keys: ModelKeys) -> Inference:
         return replace(self, fit=self.ml).inference(keys)

@@ -29,6 +29,7 @@ class Prepared:
     dataset: Dataset
     terms: list[Term]
     rivals: dict[str, list[Term]]
+    adjustments: dict[str, list[Term]]  # the covariates of an exposure's named models
     width: int  # the columns that the terms make, the constant aside
 
 
@@ -115,7 +116,17 @@ def prepare(job: Job, source: TableSource, refuse_codes: bool = True) -> Prepare
         for name, rival in spec.compare.items()
         if rival.predictors is not None
     }
+    adjustments = {}
+    if spec.exposure is not None:
+        alone = (typed.reader.own(spec.exposure.column),)
+        own = [term for term in terms if term.variables == alone] or [Plain(alone)]
+        terms = [*own, *(term for term in terms if term not in own)]
+        adjustments = {
+            name: [term for term in terms_of(entries) if term.variables != alone]
+            for name, entries in spec.exposure.models.items()
+        }
     dataset = assemble(typed)
     _check_for_counts(job, dataset)
-    widths = [_checked_width(job, dataset, own) for own in (terms, *rivals.values())]
-    return Prepared(dataset, terms, rivals, widths[0])
+    models = (terms, *rivals.values(), *adjustments.values())
+    widths = [_checked_width(job, dataset, own) for own in models]
+    return Prepared(dataset, terms, rivals, adjustments, widths[0])

@@ -8,6 +8,7 @@ import numpy as np
 from logitreport.data.cells.levels import match_level
 from logitreport.data.rows import Rows, Variable
 from logitreport.errors import Problems, shown, suggestion
+from logitreport.model.exposure import ExposureRequest, resolve_exposure
 from logitreport.model.preparation import Prepared
 from logitreport.model.terms.term import Term, Transform
 from logitreport.spec.analysis_keys import METHODS, EffectKeys, Scale
@@ -31,11 +32,21 @@ class EffectRequest:
 
 
 @dataclass(frozen=True)
+class Quoted:
+    """The numbers between which the spec wants a predictor's odds ratios."""
+
+    reference: float | None = None
+    at: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
 class References:
     keep: list[Term]
     effects: list[EffectRequest]
     scenarios: list[dict[str, float]]
     class_weights: tuple[float, float] | None
+    quoted: dict[str, Quoted]
+    exposure: ExposureRequest | None
 
 
 class _Resolver:
@@ -74,6 +85,21 @@ class _Resolver:
             variable = Variable(offset or "", "") if is_offset else self.variable(name, path)
             settings[variable.name] = self.values(variable, [text], (*path, name))[0]
         return settings
+
+    def quoted(self, variable: Variable, rows: Rows) -> Quoted:
+        rules, found = self.dataset.rules[variable.name], {}
+        amounts = variable.measured(rows.columns[variable.name])
+        low, high = np.nanmin(amounts), np.nanmax(amounts)
+        for key, written in (("reference", [rules.reference]), ("at", rules.at or [])):
+            path = ("variables", variable.name, key)
+            found[key] = self.values(variable, filter(None, written), path)
+            if outside := [value for value in found[key] if not low <= value <= high]:
+                raise self.job.origin.error(
+                    path,
+                    f"{outside[0]:g} is outside the data, where {variable.name} runs from {low:g} "
+                    f"to {high:g}. Choose a value in that range.",
+                )
+        return Quoted(next(iter(found["reference"]), None), tuple(found["at"]))
 
     def effect(self, keys: EffectKeys, path: KeyPath) -> EffectRequest:
         roles = {role: self.variable(name, (*path, role)).name for role, name in keys.roles.items()}
@@ -161,7 +187,15 @@ def resolve_references(job: Job, prepared: Prepared, train: Rows) -> References:
     for name in spec.compare:
         with problems.collect():
             _check_direction(job, name, train)
+    quoted, exposure = {}, None
+    for name, variable in resolver.variables.items():
+        with problems.collect():
+            if variable.levels is None and prepared.dataset.rules[name].given("reference", "at"):
+                quoted[name] = resolver.quoted(variable, train)
+    with problems.collect():
+        if exposure := resolve_exposure(job, prepared, train):
+            keep += [term for term in prepared.terms if term.variables == (exposure.name,)]
     with problems.collect():
         _check_width(job, prepared.width, train)
     problems.raise_any()
-    return References(keep, effects, scenarios, weights)
+    return References(keep, effects, scenarios, weights, quoted, exposure)

@@ -31,7 +31,7 @@ class Page:
 
     def tables(self) -> dict[str, PlacedTable]:
         found: dict[str, PlacedTable] = {}
-        for placed in self.document.tables:
+        for placed in (own for own in self.document.tables if not own.continues):
             key = placed.table.key
             found[f"{key}_{placed.number}" if key in found else key] = placed
         return found

@@ -40,7 +40,9 @@ class BodyRow:
 @dataclass(frozen=True)
 class PlacedTable:
     table: Table
-    number: int
+    place: int  # among the page's tables, from 1
+    number: int | None
+    continues: bool  # the table before it
     header: list[Cell]
     rows: list[BodyRow]
     percent_width: int
@@ -96,12 +98,15 @@ class Document:
     def is_table(self, exhibit: Table | Figure) -> bool:
         return isinstance(exhibit, Table)
 
-    def place_table(self, table: Table) -> PlacedTable:
+    def place_table(self, table: Table, continues: bool = False) -> PlacedTable:
+        latest = max((own.number or 0 for own in self.tables), default=0)
         header, body = layout(table)
         held = {0, 1, len(body) - 3, len(body) - 2} - {len(body) - 1}
         placed = PlacedTable(
             table=table,
-            number=len(self.tables) + 1,
+            place=len(self.tables) + 1,
+            number=latest + (not continues) if table.numbered else None,
+            continues=continues,
             header=header,
             rows=[BodyRow(*row, k in held, table.rows[k].mark) for k, row in enumerate(body)],
             percent_width=percent_width(table),
@@ -116,6 +121,7 @@ class Document:
     def _picture(self, chart: Chart, caption: str) -> Markup:
         named = [chart.title, chart.y.label, chart.x.label]
         named = named if chart.height else [layer.label for layer in chart.legend]
+        named = chart.flow.texts if chart.flow else named
         self.pictures.append((chart, f"{plain_text(caption)} ({'; '.join(filter(None, named))})"))
         return Markup("<chart-%d></chart>") % (len(self.pictures) - 1)
 
@@ -133,7 +139,8 @@ class Document:
             lines=[Markup().join(self._picture(c, figure.caption) for c in line) for line in lines],
             charts=lines,
             folded=figure.folded or len(lines) > MOST_UNFOLDED_LINES,
-            short=sum(chart.height / chart.columns for chart in charts) < QUARTER_OF_A_PAGE,
+            short=len(lines) == 1
+            or sum(chart.height / chart.columns for chart in charts) < QUARTER_OF_A_PAGE,
             lone=len(figure.charts) == 1,
         )
         self.figures.append(placed)

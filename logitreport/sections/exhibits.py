@@ -51,3 +51,13 @@ class Tile:
     name: str
     value: str
     detail: str
+
+
+@dataclass(frozen=True)
+class Absolute:
+    """The leading effect, as so many in `total` at each of two values."""
+
+    name: str
+    values: list[str]
+    counts: list[Number]
+    total: Number

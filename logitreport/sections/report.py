@@ -10,6 +10,7 @@ from logitreport.sections.data import page as data
 from logitreport.sections.diagnostics import page as diagnostics
 from logitreport.sections.effects import page as effects
 from logitreport.sections.evaluation import page as evaluation
+from logitreport.sections.exposure import page as exposure
 from logitreport.sections.findings.context import Context
 from logitreport.sections.findings.page import cautions
 from logitreport.sections.model import page as model
@@ -23,8 +24,8 @@ from logitreport.sections.summary import page as summary
 SECTIONS: tuple[Section[Results], ...] = tuple(
     page.SECTION
     for page in (
-        summary, changes, primer, data, selection, model, effects, diagnostics, evaluation,
-        comparison, rebalancing, appendix,
+        summary, changes, primer, data, exposure, selection, model, effects, diagnostics,
+        evaluation, comparison, rebalancing, appendix,
     )
 )  # fmt: skip
 
@@ -41,7 +42,7 @@ CAUTIONS = Section("cautions", facts=_cautions)
 def subject(r: Results) -> Subject:
     test, threshold = r.evaluation.get("test"), r.threshold
     return replace(
-        subject_of(r.model.level, r.data.variables, r.data.outcome),
+        subject_of(r.model.level, r.data.dividers | r.data.variables, r.data.outcome),
         terms={name: (term.wording, term.variables) for name, term in r.model.term_parts.items()},
         columns=r.model.columns,
         validation=Validation(

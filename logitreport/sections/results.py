@@ -28,6 +28,7 @@ from logitreport.sections.evaluation.result import (
     Threshold,
 )
 from logitreport.sections.evaluation.subgroups import SUBGROUPS
+from logitreport.sections.exposure.result import EXPOSURE, Exposure
 from logitreport.sections.findings.checks import Check, alarm_codes, apply_rules, by_urgency
 from logitreport.sections.model.coefficients import Coefficient
 from logitreport.sections.model.odds_ratios import CRUDE, ODDS_RATIOS, PredictorRatios
@@ -39,6 +40,7 @@ from logitreport.sections.selection.result import REFINEMENT, SELECTION, Refinem
 from logitreport.sections.study.performance import Performance
 from logitreport.sections.study.study import Study
 from logitreport.sections.summary.result import HIGHLIGHTS, Highlights
+from logitreport.sections.table_one.result import TABLE_ONE, TableOne
 from logitreport.spec.analysis_keys import Method
 
 Progress = Callable[[str, float], None]
@@ -57,6 +59,8 @@ class Results:
     changes: Changes | None = by(CHANGES)
     primer: Primer | None = by(PRIMER, page_only=True)
     data: Data = by(DATA)
+    table_one: TableOne = by(TABLE_ONE)
+    exposure: Exposure | None = by(EXPOSURE)
     selection: dict[Method, Selected] = by(SELECTION)
     refinement: Refinement | None = by(REFINEMENT)
     model: FinalModel = by(FINAL_MODEL)

@@ -7,6 +7,8 @@ from pydantic import BeforeValidator, field_validator, model_validator
 
 from logitreport.spec.base import Keys, Limits, Positive, Scalar, Text, Texts, key, shorthand
 
+NUMBER_KEYS = ("per", "at", "summary", "score_range")
+
 
 class Condition(Keys):
     min: Text | None = key(None, "Keep values at or above this number or date.")
@@ -97,7 +99,13 @@ class VariableKeys(Keys):
     unit: Text | None = key(None, "What one unit is, such as `years` or `$1000`.")
     per: Positive | None = key(None, "The step, in units, of its odds ratio.")
     type: Literal["numeric", "categorical"] | None = key(None, "Overrides the detected type.")
-    reference: Text | None = key(None, "The level that the others are compared with.")
+    reference: Text | None = key(None, "The level or number that others are compared with.")
+    at: Texts | None = key(
+        None, "The numbers at which odds ratios are quoted.", min_length=1, max_length=12
+    )
+    summary: Literal["mean", "median"] | None = key(
+        None, "How Table 1 describes a number. The default is the median if it is skewed."
+    )
     levels: Texts | None = key(None, "Every level, in order. Any other value is refused.")
     recode: dict[Text, Text] = key({}, "Replaces values before anything else reads them.")
     missing_values: Texts | None = key(
@@ -117,9 +125,13 @@ class VariableKeys(Keys):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.type == "numeric" and self.given("reference", "levels"):
-            raise ValueError("reference and levels need type: categorical")
-        if self.categorical and (self.special_values or self.score_range):
+        if self.type == "numeric" and self.levels is not None:
+            raise ValueError("levels needs type: categorical")
+        if (self.type == "categorical" or self.levels) and self.given("at", "summary"):
+            raise ValueError("at and summary are for numbers, not levels")
+        if (self.type == "categorical" or self.levels) and (
+            self.special_values or self.score_range
+        ):
             raise ValueError("special_values and score_range are for numbers, not levels")
         if both := set(self.special_values or ()) & set(self.missing_values or ()):
             raise ValueError(f"{min(both)} is in both missing_values and special_values; keep one")
@@ -134,7 +146,10 @@ class VariableKeys(Keys):
 
     @property
     def categorical(self) -> bool:
-        return self.type == "categorical" or bool(self.given("reference", "levels"))
+        """A `reference` alone says so too, unless `Reader.rules` finds that it is an amount."""
+        of_numbers = self.type == "numeric" or self.special_values or self.given(*NUMBER_KEYS)
+        by_reference = self.reference is not None and not of_numbers
+        return self.type == "categorical" or self.levels is not None or by_reference
 
 
 class WeightKeys(Keys):

@@ -18,6 +18,7 @@ from logitreport.spec.analysis_keys import (
 from logitreport.spec.base import Keys, OneOrMore, Scalar, Text, Texts, key, shorthand
 from logitreport.spec.data_keys import DataKeys, OutcomeKeys, VariableKeys, WeightKeys
 from logitreport.spec.report_keys import CheckKeys, OutputKeys
+from logitreport.spec.study_keys import ExposureEntry, TableOneKeys
 from logitreport.spec.terms import EachOnce, TermEntry
 
 OWN_MODELS = ("full", "selected", "final")
@@ -38,6 +39,9 @@ class Spec(Keys):
     predictors: Annotated[OneOrMore[TermEntry], EachOnce] | None = key(
         None, "The terms. By default, every usable column without another role."
     )
+    exposure: ExposureEntry | None = key(
+        None, "The one column whose effect is asked about. The predictors are its covariates."
+    )
     exclude: Texts = key([], "Columns to leave out of the default predictors.")
     id: Text | None = key(None, "A column of identifiers. If they repeat, they are the clusters.")
     offset: Text | None = key(None, "A column of log-odds added with a coefficient of one.")
@@ -45,6 +49,7 @@ class Spec(Keys):
     missing: Literal["drop", "impute"] = key("drop", "What to do with missing predictor values.")
     weights: WeightKeys | None = key(None, "Frequency or sampling weights.")
     cluster: Texts = key([], "A column, or several whose combination names a cluster.")
+    table_one: TableOneKeys = key(TableOneKeys.model_construct(), "The table of characteristics.")
     model: ModelKeys = key(ModelKeys.model_construct(), "How the model is fitted.")
     selection: SelectionKeys = key(SelectionKeys.model_construct(), "How terms are chosen.")
     compare: dict[Text, RivalEntry] = key({}, "Rival models and existing scores, by name.")
@@ -75,6 +80,16 @@ class Spec(Keys):
             raise ValueError(
                 f"selection: {', '.join(by_likelihood) or 'refine'} needs AIC or BIC, which don't "
                 "apply with sampling weights; use lasso, or choose the predictors yourself"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _suits_an_exposure(self) -> Self:
+        held_out = self.validation.given("test", "validation", "column", "date")
+        if self.exposure and held_out:
+            raise ValueError(
+                f"validation.{held_out[0]} holds rows out, but an exposure's effect is estimated "
+                "from them all; remove it, or choose rows with data.where"
             )
         return self
 

@@ -105,7 +105,7 @@ def _override(written: dict[str, Any], assignment: str) -> None:
     for parent in parents:
         inner = written.get(parent)
         if not isinstance(inner, dict):
-            brief = {"data": "path", "outcome": "column"}.get(parent)
+            brief = {"data": "path", "outcome": "column", "exposure": "column"}.get(parent)
             written[parent] = {brief: inner} if brief and inner else {}
         written = written[parent]
     structured = text.startswith(("[", "{", '"', "'")) and not text.startswith("{date}")
@@ -158,7 +158,10 @@ def _without(written: dict[str, Any], errors: list[ErrorDetails]) -> dict[str, A
     """The spec less its faulty keys; None if the data's problems would then be imaginary."""
     usable = copy.deepcopy(written)
     for path in (error["loc"] for error in errors if error["loc"]):
-        if path[0] in ("data", "exclude", "missing") or path in (("predictors",), ("variables",)):
+        if path[0] in ("data", "exclude", "exposure", "missing") or path in (
+            ("predictors",),
+            ("variables",),
+        ):
             return None
         if path[0] == "predictors" and isinstance(usable["predictors"], list):
             usable["predictors"][int(path[1])] = None

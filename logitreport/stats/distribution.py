@@ -1,6 +1,7 @@
 """Summaries of one weighted column, equal to those of its expansion."""
 
 from collections.abc import Sequence
+from decimal import ROUND_FLOOR, Context, Decimal
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +9,12 @@ import numpy as np
 from logitreport.stats.arrays import Floats, Ints
 
 WILD = 100
+
+
+def _short_number(above: float, up_to: float) -> float:
+    exact = Decimal(repr(float(up_to)))
+    floors = (float(Context(digits, ROUND_FLOOR).plus(exact)) for digits in range(4, 18))
+    return next(number for number in floors if number > above)
 
 
 class Distribution:
@@ -58,6 +65,22 @@ class Distribution:
             return np.nan
         variance = np.average((self.values - self.mean) ** 2, weights=self._w)
         return float(np.sqrt(variance * self.total / (self.total - 1)))
+
+    @cached_property
+    def skewness(self) -> float:
+        centred = self.values - self.mean
+        squares = centred * centred
+        spread = np.average(squares, weights=self._w) if self.total else 0.0
+        return (
+            float(np.average(squares * centred, weights=self._w) / spread**1.5) if spread else 0.0
+        )
+
+    def cuts_at(self, shares: Sequence[float]) -> tuple[float, ...]:
+        """Short numbers that split the rows as these quantiles do, with no group empty."""
+        values = self.distinct
+        places = np.searchsorted(values, self.quantile(shares) - 1e-12 * abs(values).max())
+        places = np.unique(places.clip(1, len(values) - 1))
+        return tuple(_short_number(*values[place - 1 : place + 1].tolist()) for place in places)
 
     @cached_property
     def distinct(self) -> Floats:

@@ -48,6 +48,16 @@ class Sampling:
             return float(self.w @ influence**2)
         return float(self._meat([np.ones(len(influence))], [influence])[0, 0])
 
+    def covariance(self, influences: Sequence[Floats]) -> Floats:
+        """The same for several statistics, by the sandwich."""
+        return self._meat(influences, [np.ones(len(self.w))] * len(influences))
+
+    def cell_covariance(self, cells: Ints, count: int) -> Floats:
+        """The sandwich covariance of the shares of weight that fall in `count` cells."""
+        total = self.w.sum()
+        shares = np.bincount(cells, self.w, count) / total
+        return self.covariance([((cells == k) - own) / total for k, own in enumerate(shares)])
+
     @property
     def observations(self) -> Floats:
         """How many each row stands for: its count, or one under sampling weights."""

@@ -175,7 +175,7 @@ def test_hangul_has_a_bold_and_arabic_keeps_its_joined_forms():
 
 def test_excel_has_numbers_as_numbers_and_text_as_text(analysis, tmp_path):
     book = openpyxl.load_workbook(analysis.save(tmp_path, ["xlsx"])[0])
-    assert len(book.sheetnames) == len(analysis.tables) + 2
+    assert len(book.sheetnames) == len(analysis.tables.keys() - {"predictors"}) + 2
     assert book.sheetnames[0] == "Summary"
     assert any(
         str(row[0]).startswith("The clearest associations with")

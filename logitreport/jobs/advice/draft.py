@@ -72,4 +72,5 @@ class Draft:
         def is_old(own: object) -> bool:
             return _term_keys(own).kind == kind and _holds(own, name)
 
-        return self.set("predictors", [entry if is_old(own) else own for own in self._listed()])
+        listed = [entry if is_old(own) else own for own in self._listed()]
+        return self.set("predictors", listed + [entry] * (entry not in listed))  # as an exposure is

@@ -16,6 +16,7 @@ from logitreport.errors import Finding, FindingCode, listing, shown
 from logitreport.jobs.advice.draft import Draft
 from logitreport.model.terms.term import Term
 from logitreport.sections.study.study import Study
+from logitreport.spec.data_keys import NUMBER_KEYS
 from logitreport.spec.dump import flow
 
 Edit = Callable[[Draft], str]
@@ -70,11 +71,16 @@ def _collinearity(study: Study, finding: Finding) -> Advice:
     """Of the two, the later goes, as it would if they were exactly dependent."""
     pair = {finding.term, finding.figures["partner"]}
     first, second = [term.name for term in study.fit.final.blocks if term.name in pair]
+    if study.exposure:  # leaving a confounder out would trade imprecision for bias
+        text = f"Check that {shown(second)} is a confounder, and not a measure of the exposure."
+        return Advice("collinearity", text)
     reason = f", or else {shown(first)}: they nearly repeat each other"
     return _without(study, replace(finding, term=second), reason)
 
 
 def _leakage(study: Study, finding: Finding) -> Advice:
+    if study.exposure and study.exposure.name == finding.term:
+        return Advice("leakage", f"Check that {shown(finding.term)} came before the outcome.")
     return _without(study, finding, " if it was recorded after the outcome")
 
 
@@ -83,7 +89,7 @@ def _curvature(study: Study, finding: Finding) -> Advice | None:
         return None
     name = term.variables[0]
     crossed = any(own.crosses and name in own.variables for own in study.terms)
-    kept = term in study.references.keep
+    kept = term in study.references.keep and bool(study.spec.selection.keep)
     # Those need the straight term to stay, and a few values leave no room for knots.
     if crossed or kept or study.landmarks[name].values:
         entry, edit = {"square": name}, _edit(Draft.add_term, {"square": name})
@@ -95,9 +101,13 @@ def _curvature(study: Study, finding: Finding) -> Advice | None:
 
 def _coded_category(study: Study, finding: Finding) -> Advice:
     name, rules = finding.term or "", study.dataset.rules[finding.term or ""]
-    every = (term for terms in (study.terms, *study.rivals.values()) for term in terms)
+    adjustments = study.exposure.adjustments.values() if study.exposure else ()
+    every = (
+        term for terms in (study.terms, *study.rivals.values(), *adjustments) for term in terms
+    )
     as_number = any(term.needs_numbers and name in term.variables for term in every)
-    fixable = not as_number and rules.per is None and _stands_alone(study, name)
+    as_number |= bool(rules.given(*NUMBER_KEYS) or rules.special_values)
+    fixable = not as_number and _stands_alone(study, name)
     edit = _edit(Draft.set_rule, name, "type", "categorical") if fixable else None
     text = f"Give {shown(name)} type: categorical, or type: numeric if its values are amounts."
     return Advice("coded_category", text, edit)
@@ -125,7 +135,7 @@ def _repeated_id(_: Study, finding: Finding) -> Advice:
 def _rows_dropped(study: Study, finding: Finding) -> Advice:
     gaps = [name for name in study.dataset.account.missing if name in study.dataset.variables]
     beyond_saving = 2 * finding.figures["without_outcome"] > finding.figures["rows"]
-    if not gaps or beyond_saving or study.spec.missing == "impute":
+    if not gaps or beyond_saving or study.exposure or study.spec.missing == "impute":
         return Advice("rows_dropped", "Find out why those rows lack values.")
     text = f"Keep the rows that lack {listing(gaps, 3)} with missing: impute, and compare."
     return Advice("rows_dropped", text, _edit(Draft.set, "missing", "impute"))
@@ -197,6 +207,7 @@ _REMEDIES: dict[FindingCode, Callable[[Study, Finding], Advice | None]] = {
     "coded_category": _coded_category,
     "collinearity": _collinearity,
     "curvature": _curvature,
+    "exposure_curve": _curvature,
     "extreme_value": _extreme_value,
     "fewer_folds": _fewer_folds,
     "influence": _influence,
@@ -213,6 +224,9 @@ _REMEDIES: dict[FindingCode, Callable[[Study, Finding], Advice | None]] = {
 }
 # These take judgement, or other data.
 _IN_WORDS: dict[FindingCode, str] = {
+    "all_columns_adjusted": "List the confounders under predictors, and no effect of the exposure.",
+    "poor_overlap": "Keep only the rows in which every level is possible, with data.where.",
+    "sparse_exposure": "Merge any thin levels of the exposure that belong together, with recode.",
     "cluster_split": "Assign whole clusters to samples and folds, or split at random.",
     "imputed": "To explain rather than predict, compare with missing: drop.",
     "inexact_search": "List fewer predictors, for an exact best subset.",

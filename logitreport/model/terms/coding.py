@@ -136,7 +136,9 @@ def outline_coding(term: Transform, rows: Rows, variable: Variable, impute: bool
         return coding
     totals = np.bincount(coding.codes(values), rows.w, minlength=len(coding.levels))
     present = np.flatnonzero(totals).tolist()
-    present.sort(key=lambda level: (coding.levels or ())[level] != variable.reference)
+    if variable.reference is not None:
+        reference = term.group_of(np.array([variable.value(variable.reference)]))[0]
+        present.sort(key=lambda level: level != reference)
     shares = totals[present[1:]] / totals.sum()
     return replace(coding, present=tuple(present), shares=tuple(shares.tolist()))
 

@@ -7,6 +7,7 @@ import numpy as np
 from logitreport.document.charts import Array, Chart, Layer
 from logitreport.render.charts import marks
 from logitreport.render.charts.canvas import Canvas, as_svg
+from logitreport.render.charts.flow import draw_flow, flow_height
 from logitreport.render.charts.frame import STRIP, Frame
 from logitreport.render.charts.legend import draw_legend, legend_height
 from logitreport.render.charts.scales import shorten, text_width
@@ -122,7 +123,9 @@ class _Painter:
 
 def draw_chart(chart: Chart, canvas: Canvas) -> None:
     with np.errstate(all="ignore"):
-        if chart.height:
+        if chart.flow is not None:
+            draw_flow(chart.flow, canvas)
+        elif chart.height:
             painter = _Painter(canvas, Frame(chart))
             painter.frame.draw(canvas)
             for layer in chart.layers:
@@ -131,7 +134,8 @@ def draw_chart(chart: Chart, canvas: Canvas) -> None:
 
 
 def picture_size(chart: Chart) -> tuple[float, float]:
-    return round(chart.width, 2), chart.height + legend_height(chart)
+    height = chart.height if chart.flow is None else flow_height(chart.flow)
+    return round(chart.width, 2), height + legend_height(chart)
 
 
 def draw_svg(chart: Chart) -> str:

@@ -67,7 +67,7 @@ def write_excel(page: Page, created: datetime) -> bytes:
                 placed.table.sheet(page.say),
                 page.say("Table %(number)s.", number=placed.number),
             )
-            caption = f"{number} {plain_text(placed.table.caption)}"
+            caption = f"{number} " * bool(placed.number) + plain_text(placed.table.caption)
             name = re.sub(r"\W+", "_", f"{index + 1} {key}")[:31]
             contents.write_url(index, 0, f"internal:'{name}'!A1", string=caption[:250])
             cells = book.add_worksheet(name)

@@ -18,7 +18,7 @@ def _plates(page: Page) -> Iterator[tuple[str, Plate]]:
             yield f"figure-{placed.number:02}" + f"-{part}" * (len(plates) > 1), plate
     for table in page.document.tables:
         if table.forest is not None:
-            yield f"figure-table-{table.number:02}", forest_plate(table)
+            yield f"figure-table-{table.number or 0:02}", forest_plate(table)
 
 
 def write_figures(page: Page, kinds: Collection[str]) -> dict[str, bytes]:

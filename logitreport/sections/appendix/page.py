@@ -1,6 +1,8 @@
 """The appendix's equation, checks and reporting checklist."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
 from markupsafe import Markup
 
@@ -8,102 +10,12 @@ from logitreport.document.language import listed
 from logitreport.document.numbers import exact, significant, whole
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
+from logitreport.sections.appendix.checklists import GUIDELINES, checklist, guideline
+from logitreport.sections.exposure.cells import adjustments, every_ratio, is_penalised, trend_scores
+from logitreport.sections.model.page import TESTS
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
-from logitreport.text import to_translate
-
-SECTION_NAMES = {
-    "summary": to_translate("Summary"),
-    "data": to_translate("Data"),
-    "selection": to_translate("Variable selection"),
-    "model": to_translate("The model"),
-    "diagnostics": to_translate("Diagnostics"),
-    "evaluation": to_translate("Performance"),
-    "rebalancing": to_translate("Rebalancing"),
-    "appendix": to_translate("Appendix"),
-}
-# TRIPOD+AI's items, their topic, the sections that cover them, and what is left to the author.
-CHECKLIST: tuple[tuple[str, str, list[str], str], ...] = (
-    (
-        "1–4",
-        to_translate("Title, abstract, background, aims"),
-        ["summary"],
-        to_translate("The setting, intended use and users"),
-    ),
-    (
-        "5–6",
-        to_translate("Source of data, participants"),
-        [],
-        to_translate("Design, dates, eligibility, treatments"),
-    ),
-    (
-        "7, 11",
-        to_translate("Preparation, missing data"),
-        ["data"],
-        to_translate("Earlier cleaning, and why values are missing"),
-    ),
-    (
-        "8–9",
-        to_translate("Outcome and predictors"),
-        ["data"],
-        to_translate("Definitions, timing and blinding"),
-    ),
-    (
-        "10",
-        to_translate("Sample size"),
-        ["diagnostics"],
-        to_translate("How the size was arrived at"),
-    ),
-    (
-        "12",
-        to_translate("Analytical methods"),
-        ["selection", "appendix"],
-        to_translate("Why these candidates"),
-    ),
-    (
-        "13",
-        to_translate("Class imbalance"),
-        ["rebalancing"],
-        to_translate("A statement that the model was not rebalanced"),
-    ),
-    ("14", to_translate("Fairness"), ["subgroups"], to_translate("Which groups matter, and why")),
-    (
-        "15–16",
-        to_translate("Output, threshold, evaluation data"),
-        ["evaluation"],
-        to_translate("Why this threshold; how the samples differ"),
-    ),
-    (
-        "17–19",
-        to_translate("Ethics, open science, involvement"),
-        ["appendix"],
-        to_translate("Approval, funding, protocol, data sharing"),
-    ),
-    (
-        "20–21",
-        to_translate("Flow and characteristics"),
-        ["data"],
-        to_translate("Exclusions before this table was made"),
-    ),
-    (
-        "22",
-        to_translate("The full model"),
-        ["model", "appendix"],
-        to_translate("Any limits on its reuse"),
-    ),
-    (
-        "23–24",
-        to_translate("Performance, updating"),
-        ["evaluation"],
-        to_translate("Any external validation or updating"),
-    ),
-    (
-        "25–27",
-        to_translate("Interpretation, limits, use"),
-        ["summary"],
-        to_translate("Other evidence, and next steps"),
-    ),
-)
+from logitreport.sections.table_one.page import tests_used
 
 
 def _checks(r: Results, say: Words) -> Table | None:
@@ -121,37 +33,6 @@ def _checks(r: Results, say: Words) -> Table | None:
             style="fail" * (not check.passed),
         )
         table.add(say.verdicts["pass" if check.passed else "fail"])
-    return table
-
-
-def _covering(r: Results, say: Words) -> dict[str, Markup]:
-    """The name of each section that this report has."""
-    chosen = r.appendix.settings["output"]["sections"] or SECTION_NAMES
-    empty = {"selection": not r.selection, "rebalancing": not r.rebalancing}
-    names = {
-        n: text for n, text in say.each(SECTION_NAMES).items() if n in chosen and not empty.get(n)
-    }
-    return names | (
-        {"subgroups": names["evaluation"]} if r.subgroups and "evaluation" in names else {}
-    )
-
-
-def _checklist(r: Results, say: Words) -> Table:
-    table = Table(
-        "tripod",
-        say("TRIPOD+AI’s items, where this report covers them, and what the author must add"),
-        say(
-            "Items are paraphrased from Collins and others, BMJ 2024;385:e078378. Use the "
-            "original checklist when submitting."
-        ),
-        folded=True,
-    )
-    table.head(say("Items"), say("Topic"), say("Section"), say("The author adds"))
-    names = _covering(r, say)
-    for items, topic, sections, rest in CHECKLIST:
-        table.row(
-            items, say(topic), listed(names[n] for n in sections if n in names) or "—", say(rest)
-        )
     return table
 
 
@@ -180,6 +61,13 @@ class Facts:
     limiting: bool  # some coefficients stand in for infinite ones
     units: Markup  # of the predictors that have one
     software: str
+    evaluated: bool  # the report shows how well the model predicts
+    partly_penalised: bool  # some of an exposure's models are, for separation
+    trend: Literal["medians", "ranks"] | None
+    model_tests: Markup
+    checklist: str  # its table's key
+    table_one_tests: Markup
+    adjustments: list[Markup]  # of an exposure's models
 
 
 def _facts(r: Results, say: Words) -> Facts:
@@ -201,9 +89,24 @@ def _facts(r: Results, say: Words) -> Facts:
             if r.odds_ratios[n].test and r.data.variables[n].unit
         ),
         software=", ".join(f"{name} {version}" for name, version in r.run.versions.items()),
+        evaluated=r.exposure is None or r.curves is not None,
+        partly_penalised=bool(
+            r.exposure and any(is_penalised(r, own) for own in every_ratio(r.exposure))
+        ),
+        trend=trend_scores(r),
+        model_tests=say(TESTS[r.model.tests]),
+        checklist=guideline(r),
+        table_one_tests=tests_used(r, say),
+        adjustments=adjustments(r.exposure, say) if r.exposure else [],
     )
 
 
 SECTION = Section(
-    "appendix", {"equation": _equation, "checks": _checks, "tripod": _checklist}, facts=_facts
+    "appendix",
+    {
+        "equation": _equation,
+        "checks": _checks,
+        **{key: partial(checklist, key) for key in GUIDELINES},
+    },
+    facts=_facts,
 )

@@ -10,10 +10,12 @@ from logitreport.document.language import joined, listed, sentences
 from logitreport.document.numbers import bracketed, decimals, fixed, interval, percent, whole
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
+from logitreport.sections.data.flow import flow_figure
 from logitreport.sections.data.result import Data, Description, Level, Pairs
 from logitreport.sections.exhibits import weighted_note
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
+from logitreport.sections.table_one.page import table_one
 from logitreport.text import to_translate
 
 MOST_WITH_MEDIANS = 20  # predictors; past that, each takes one row
@@ -33,6 +35,7 @@ ROLES = {
     "selection": to_translate("the folds of the lasso"),
     "compare": to_translate("a rival score"),
     "by": to_translate("the segments"),
+    "groups": to_translate("only for subgroups"),
     "exclude": to_translate("excluded"),
     "not_listed": to_translate("not chosen as predictors"),
 }
@@ -44,7 +47,7 @@ def _all_rows_used(data: Data) -> bool:
 
 
 def _gap_name(r: Results, name: str, say: Words) -> Markup:
-    if r.appendix.settings["missing"] == "impute" and name in r.data.variables:
+    if name not in r.data.account.required_gaps:
         text = say("%(name)s missing, filled in", name=say.label(name))
     else:
         text = say("%(name)s missing", name=say.label(name))
@@ -205,6 +208,7 @@ def _pairs(pairs: Pairs, say: Words) -> Figure:
 def _figures(r: Results, say: Words) -> dict[str, Figure | None]:
     data = r.data
     return {
+        "flow": flow_figure(r, say),
         "distributions": _distributions(data, say) if data.predictors else None,
         "pairs": _pairs(data.pairs, say) if data.pairs and data.pairs.names else None,
     }
@@ -236,4 +240,6 @@ def _facts(r: Results, say: Words) -> Facts:
     )
 
 
-SECTION = Section("data", {"rows": _rows, "predictors": _predictors}, _figures, _facts)
+SECTION = Section(
+    "data", {"rows": _rows, "table_one": table_one, "predictors": _predictors}, _figures, _facts
+)

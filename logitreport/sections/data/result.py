@@ -88,11 +88,12 @@ class Data:
     clusters: int | None
     samples: dict[str, Sample]
     variables: dict[str, Variable]
+    dividers: dict[str, Variable] = field(metadata=PAGE_ONLY)  # columns that only make groups
     predictors: dict[str, Description]
     pairs: Pairs | None = field(metadata=PAGE_ONLY)
 
 
-def _numbers(seen: Distribution, missing: float) -> Numbers:
+def numbers_of(seen: Distribution, missing: float) -> Numbers:
     q1, median, q3 = seen.quantile([0.25, 0.5, 0.75]).tolist()
     return Numbers(seen.mean, seen.sd, median, q1, q3, count(missing))
 
@@ -143,7 +144,7 @@ def _describe(
     amounts, lacking = variable.measured(values), np.isnan(values) * rows.sampling.observations
     sides = [Distribution(amounts[index], w) for index, w in by_outcome]
     others, events = (
-        _numbers(side, lacking[index].sum())
+        numbers_of(side, lacking[index].sum())
         for side, (index, _) in zip(sides, by_outcome, strict=True)
     )
     special = {}
@@ -215,8 +216,9 @@ def compute(study: Study) -> Data:
         clusters=None if rows.cluster is None else rows.sampling.groups,
         samples={n: _sample(r) for n, r in {"train": study.train, **study.split.holdouts}.items()},
         variables=dataset.variables,
+        dividers=dataset.subgroups,
         predictors=predictors,
-        pairs=_pairs(study, predictors) if study.shows("data") else None,
+        pairs=_pairs(study, predictors) if study.shows("data") and not study.exposure else None,
     )
 
 

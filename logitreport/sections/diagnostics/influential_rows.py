@@ -81,6 +81,12 @@ def bubbles(study: Study, measures: Influence, every: Ints) -> Bubbles:
     return Bubbles(measures.leverage[rows], measures.studentized[rows], measures.cook[rows])
 
 
+def _watched(study: Study) -> list[int]:
+    """The parameters whose estimates the study is about."""
+    blocks = (block for term, block in study.fit.final.blocks.items() if study.concerns(term))
+    return [column for block in blocks for column in block.tolist()]
+
+
 def _shifts_without(study: Study, flagged: Ints) -> dict[str, Shift]:
     """Rows that stand for several observations lose the first five of them, in all."""
     final, rows = study.fit.final, study.train
@@ -91,8 +97,9 @@ def _shifts_without(study: Study, flagged: Ints) -> dict[str, Shift]:
         return {}
     estimator = "firth" if final.estimator == "firth" else study.spec.model.estimator
     after, shifts = refit(final, w, estimator).finite_coefficients(), {}
-    for name, before in list(FINAL_MODEL.of(study).coefficients.items())[1:]:
-        if before.se > 0:
+    watched = {final.names[column] for column in _watched(study)}
+    for name, before in FINAL_MODEL.of(study).coefficients.items():
+        if before.se > 0 and name in watched:
             estimate, step = after.get(name, np.nan), study.landmarks.get(name)
             per = None if step is None else step.step
             ratios = np.exp(np.array([before.estimate, estimate]) * (per or 1)).tolist()
@@ -105,12 +112,12 @@ def _shifts_without(study: Study, flagged: Ints) -> dict[str, Shift]:
 def _largest_single_pull(study: Study, measures: Influence, flagged: Ints) -> tuple[float, int]:
     """The most that one flagged row moves a coefficient, in standard errors, and its number."""
     final, inference = study.fit.final, study.fit.inference
-    contrasts = np.eye(final.parameters)[1:]
-    se = inference.standard_errors(contrasts)
+    watched = _watched(study)
+    se = inference.standard_errors(np.eye(final.parameters)[watched])
     pull = np.sqrt(measures.cook[flagged] * final.parameters)
     direction = final.fit.likelihood.x[flagged] @ final.fit.root
     direction /= np.linalg.norm(direction, axis=1, keepdims=True)
-    moved = np.nan_to_num(abs(direction @ final.fit.root.T[:, 1:]) * pull[:, None] / se)
+    moved = np.nan_to_num(abs(direction @ final.fit.root.T[:, watched]) * pull[:, None] / se)
     most = moved.max(axis=1, initial=0)
     return float(most.max()), int(study.train.numbers[flagged[most.argmax()]])
 

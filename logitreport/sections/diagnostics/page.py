@@ -14,7 +14,10 @@ from logitreport.document.numbers import (
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
 from logitreport.sections.diagnostics.charts import diagnostic_figures, residuals_by_kind
-from logitreport.sections.diagnostics.result import AMPLE_EVENTS_PER_PARAMETER, Diagnostics
+from logitreport.sections.diagnostics.result import (
+    AMPLE_EVENTS_PER_PARAMETER,
+    ENOUGH_EVENTS_PER_PARAMETER,
+)
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
 from logitreport.text import to_translate
@@ -27,10 +30,16 @@ QUESTIONS = {
     "influence": to_translate("No single row decides a result"),
     "sample_size": to_translate("The sample is large enough"),
 }
+EXPOSURE_QUESTIONS = {
+    "curvature": to_translate("Numeric covariates are straight on the log-odds scale"),
+    "collinearity": to_translate("The exposure can be told from the covariates"),
+    "influence": to_translate("No single row decides the exposure’s estimate"),
+    "sample_size": to_translate("There are enough events for the parameters"),
+}
 
 
-def _evidence(d: Diagnostics, say: Words) -> dict[str, str]:
-    found: dict[str, str] = {}
+def _evidence(r: Results, say: Words) -> dict[str, str]:
+    d, found = r.diagnostics, dict[str, str]()
     if bends := {name: bend for name, bend in d.curvature.items() if is_known(bend.p)}:
         name = min(bends, key=lambda name: bends[name].p)
         found["curvature"] = say(
@@ -47,7 +56,8 @@ def _evidence(d: Diagnostics, say: Words) -> dict[str, str]:
             df=test.df,
             p=p_clause(test.p),
         )
-    if inflation := [entry.adjusted for entry in d.gvif.values() if is_known(entry.adjusted)]:
+    judged = (entry.adjusted for entry in d.gvif.values() if entry.verdict != "skipped")
+    if inflation := list(filter(is_known, judged)):
         found["collinearity"] = say(
             "Largest variance inflation %(value)s", value=significant(max(inflation), 2)
         )
@@ -69,12 +79,12 @@ def _verdicts(r: Results, say: Words) -> Table:
     )
     table, evidence = (
         Table("checks_of_fit", say("The checks and their verdicts"), note),
-        _evidence(r.diagnostics, say),
+        _evidence(r, say),
     )
     table.head(say("Check"), say("Evidence"), say("Verdict"))
     for name, verdict in r.diagnostics.verdicts.items():
         table.row(
-            say(QUESTIONS[name]),
+            say((QUESTIONS | (EXPOSURE_QUESTIONS if r.exposure else {}))[name]),
             evidence.get(name, ""),
             say.verdicts[verdict],
             style="fail" * (verdict == "fail"),
@@ -168,7 +178,9 @@ def _without_flagged(r: Results, say: Words) -> Table | None:
     return table
 
 
-def _sample_size(r: Results, say: Words) -> Table:
+def _sample_size(r: Results, say: Words) -> Table | None:
+    if r.exposure:
+        return None
     size, needed = r.diagnostics.sample_size, r.diagnostics.sample_size.rows_needed
     note = say(
         "Based on this model’s Cox–Snell R², which is %(value)s after allowing for overfitting.",
@@ -188,6 +200,7 @@ class Facts:
     criteria_met: int
     passes_by_events: bool  # though Riley's criteria aren't all met
     ample_events: int = AMPLE_EVENTS_PER_PARAMETER
+    enough_events: int = ENOUGH_EVENTS_PER_PARAMETER
 
 
 def _facts(r: Results, _: Words) -> Facts:

@@ -27,7 +27,7 @@ from logitreport.stats.uncertainty import p_value
 
 HIGH_VIF = 10.0
 MATERIAL_MISFIT = 0.2  # log-odds between observed and expected, in a typical decile
-AMPLE_EVENTS_PER_PARAMETER = 15
+AMPLE_EVENTS_PER_PARAMETER, ENOUGH_EVENTS_PER_PARAMETER = 15, 10
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,9 @@ def _collinearity(study: Study) -> tuple[dict[str, Collinearity], Finding | None
         adjusted = inherent ** (1 / len(block))
         # Overlap does no harm to a term that is well determined in spite of it.
         harmful = adjusted > HIGH_VIF and not tests[term.name].p < 1e-4
-        found[term.name] = Collinearity(gvif, len(block), adjusted, _verdict(harmful))
+        found[term.name] = Collinearity(
+            gvif, len(block), adjusted, _verdict(harmful, study.concerns(term))
+        )
     failed = [name for name, entry in found.items() if entry.verdict == "fail"]
     if not failed:
         return found, None
@@ -155,6 +157,8 @@ def _sample_size(study: Study) -> SampleSize:
     most = needed.most
     per_parameter = float(rarer / max(parameters, 1))
     failed = n < most and per_parameter < AMPLE_EVENTS_PER_PARAMETER
+    if study.exposure:  # Riley's criteria are for prediction
+        failed = per_parameter < ENOUGH_EVENTS_PER_PARAMETER
     return SampleSize(
         count(n),
         count(rarer),
@@ -217,7 +221,7 @@ def findings(study: Study, result: Diagnostics) -> Iterator[Finding]:
     yield from _shape_findings(result)
     yield from filter(None, [_COLLINEARITY.of(study)[1], INFLUENTIAL_ROWS.of(study).finding])
     if (size := result.sample_size).verdict == "fail":
-        figures = {"n": size.n, "needed": size.rows_needed.most}
+        figures = {"n": size.n, "needed": None if study.exposure else size.rows_needed.most}
         yield Finding(
             "small_sample",
             "warning",

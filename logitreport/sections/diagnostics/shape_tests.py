@@ -8,6 +8,7 @@ import numpy as np
 from logitreport.model.procedure import takes_many_values
 from logitreport.model.terms.kinds import Square
 from logitreport.model.terms.term import Term
+from logitreport.sections.exposure.dose_response import spline_term
 from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import Floats, Ints
 from logitreport.stats.fitting.binomial import WithColumns, binomial_of
@@ -51,6 +52,7 @@ def _squarable(study: Study, columns: Ints) -> dict[Term, int]:
         own = final.basis.kept[block[0]] == final.encoding.blocks[term][0]
         if (
             numeric
+            and not (study.exposure and study.concerns(term) and spline_term(study))
             and own
             and not bent
             and block[0] in columns

@@ -6,33 +6,35 @@ from functools import cached_property
 import numpy as np
 from scipy.special import logit  # ours clips, which would move a rate of 0 or 1
 
+from logitreport.model.fitting import Fitted
 from logitreport.model.terms.term import Term
 from logitreport.sections.curves import Rates
 from logitreport.sections.part import Part
-from logitreport.sections.study.study import Study
+from logitreport.sections.study.landmarks import Landmarks
 from logitreport.stats.arrays import Floats, Ints, Values, sigmoid
+from logitreport.stats.fitting.estimates import Estimates
 
 SETTINGS_AT_ONCE = 8
 MOST_ROWS = 2000  # behind a chart's average
 
 
-def _representatives(study: Study) -> tuple[Ints, Floats]:
+def _representatives(fitted: Fitted) -> tuple[Ints, Floats]:
     """Rows at even steps of weight through the order of risk, which average almost as all do."""
-    order = np.argsort(study.fit.log_odds)
-    steps = (np.arange(MOST_ROWS) + 0.5) / MOST_ROWS * study.train.total
-    picked = order[np.searchsorted(np.cumsum(study.train.w[order]), steps)]
+    order, rows = np.argsort(fitted.own_log_odds), fitted.design.rows
+    steps = (np.arange(MOST_ROWS) + 0.5) / MOST_ROWS * rows.total
+    picked = order[np.searchsorted(np.cumsum(rows.w[order]), steps)]
     return picked, np.full(MOST_ROWS, 1 / MOST_ROWS)
 
 
 class Averages:
     """Each method returns averages with their gradients over all the design's columns."""
 
-    def __init__(self, study: Study, thinned: bool = False) -> None:
-        self.study, self.final, self.rows = study, study.fit.final, study.train
-        self.x, self.log_odds = self.final.design.x, study.fit.log_odds
-        self.share = study.train.w / study.train.total
+    def __init__(self, fitted: Fitted, thinned: bool = False) -> None:
+        self.final, self.rows = fitted, fitted.design.rows
+        self.x, self.log_odds = fitted.design.x, fitted.own_log_odds
+        self.share = self.rows.w / self.rows.total
         if thinned and len(self.rows) > MOST_ROWS:
-            picked, self.share = _representatives(study)
+            picked, self.share = _representatives(fitted)
             self.rows, self.x = self.rows.take(picked), self.x[picked]
             self.log_odds = self.log_odds[picked]
         p = sigmoid(self.log_odds)
@@ -52,12 +54,11 @@ class Averages:
     def _mean(self, weights: Floats, columns: Floats) -> Floats:
         return weights.sum() * columns[0] if len(columns) == 1 else weights @ columns
 
-    def derivative(self, name: str) -> tuple[float, Floats]:
+    def derivative(self, name: str, marks: Landmarks) -> tuple[float, Floats]:
         encoding = self.final.encoding
         terms = [t for t in encoding.terms if name in t.variables and t.has_slope]
         coding = next(c for c in encoding.codings if c.term in terms)
         straight = all(term.straight for term in terms)
-        marks = self.study.landmarks[name]
         values = np.array([marks.usual]) if straight else self.rows.columns[name]
         values = coding.filled(values)
         transforms = [c.term for c in encoding.codings if c.term in terms]
@@ -96,13 +97,14 @@ class Averages:
             gradients.append(gradient)
         return np.concatenate(means), np.concatenate(gradients)
 
-    def risks(self, name: str, values: list[float], also: Mapping[str, float] = {}) -> Rates:
+    def risks(
+        self, estimates: Estimates, name: str, values: list[float], also: Mapping[str, float]
+    ) -> Rates:
         """With intervals by the delta method, on the scale of log-odds."""
         means, gradients = self.at_values(name, values, also)
-        estimates = self.study.fit.estimates
         se = estimates.standard_errors(gradients[:, self.final.basis.kept]) / (means * (1 - means))
         low, high = (sigmoid(logit(means) + side * estimates.critical * se) for side in (-1, 1))
         return Rates(np.array(values, dtype=float), means, low, high)
 
 
-THINNED_AVERAGES = Part(lambda study: Averages(study, thinned=True))
+THINNED_AVERAGES = Part(lambda study: Averages(study.fit.final, thinned=True))

@@ -1,9 +1,12 @@
 """Average marginal effects on the probability, with delta-method intervals."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from logitreport.model.fitting import Fitted
 from logitreport.sections.effects.averages import Averages
 from logitreport.sections.model.statements import (
     Statement,
@@ -16,7 +19,7 @@ from logitreport.sections.model.statements import (
 from logitreport.sections.part import Part
 from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import Floats
-from logitreport.stats.uncertainty import p_value
+from logitreport.stats.fitting.estimates import Estimate
 
 
 @dataclass(frozen=True)
@@ -33,25 +36,16 @@ class MarginalEffect:
     step: float
 
 
-def compute(study: Study) -> dict[str, MarginalEffect]:
-    final, estimates, averages = study.fit.final, study.fit.estimates, Averages(study)
-    finite = estimates.estimable(np.eye(final.parameters))
-    effects = {}
+class _Change(NamedTuple):
+    key: str
+    variable: str
+    level: str | None
+    value: float
+    gradient: Floats
 
-    def add(key: str, name: str, level: str | None, value: float, gradient: Floats) -> None:
-        gradient = gradient[final.basis.kept]
-        se = float(np.sqrt(max(float(gradient @ estimates.covariance @ gradient), 0)))
-        if np.isnan(value) or not all(
-            finite[block].all() for t, block in final.blocks.items() if name in t.variables
-        ):
-            value = se = np.nan
-        half, p = (
-            estimates.critical * se,
-            p_value((value / se) ** 2, 1, estimates.df) if se else np.nan,
-        )
-        step = study.landmarks[name].step
-        effects[key] = MarginalEffect(value, se, value - half, value + half, p, name, level, step)
 
+def _changes(study: Study, fitted: Fitted) -> Iterator[_Change]:
+    final, averages = study.fit.final, Averages(fitted)
     for name in final.variables:
         if (coding := grouping(study, name)) and coding.levels is not None:
             values = [level_value(coding, level) for level in coding.present]
@@ -60,19 +54,38 @@ def compute(study: Study) -> dict[str, MarginalEffect]:
             means[np.isnan(statement_contrasts(study, final, stated)[:, 0])] = np.nan
             for k, level in enumerate(coding.present[1:], 1):
                 contrast = float(means[k] - means[0]), gradients[k] - gradients[0]
-                add(coding.names[k - 1], name, coding.levels[level], *contrast)
+                yield _Change(coding.names[k - 1], name, coding.levels[level], *contrast)
         elif study.landmarks[name].values == (0, 1):
             means, gradients = averages.at_values(name, [0.0, 1.0])
-            add(name, name, "1", float(means[1] - means[0]), gradients[1] - gradients[0])
+            yield _Change(name, name, "1", float(means[1] - means[0]), gradients[1] - gradients[0])
         elif len(study.landmarks[name].values) != 1:
-            add(name, name, None, *averages.derivative(name))
+            yield _Change(name, name, None, *averages.derivative(name, study.landmarks[name]))
         for statement in absences(study, name):
             means, gradients = averages.at_values(name, [statement.base, statement.value])
             if np.isnan(statement_contrasts(study, final, [statement])).any():
                 means[1] = np.nan
             text = absence_name(study, statement)
             key = f"{name}[{text.partition(' ')[0]}]"
-            add(key, name, text, float(means[1] - means[0]), gradients[1] - gradients[0])
+            yield _Change(key, name, text, float(means[1] - means[0]), gradients[1] - gradients[0])
+
+
+def compute(study: Study) -> dict[str, MarginalEffect]:
+    final, estimates = study.fit.final, study.fit.estimates
+    each = [list(_changes(study, fitted)) for fitted in final.each()]
+    if not each[0]:
+        return {}
+    values = np.array([[change.value for change in own] for own in each])
+    gradients = np.array([[change.gradient[final.basis.kept] for change in own] for own in each])
+    finite, effects = estimates.estimable(np.eye(final.parameters)), {}
+    for change, found in zip(each[0], estimates.derived(values, gradients), strict=True):
+        name = change.variable
+        blocks = (block for term, block in final.blocks.items() if name in term.variables)
+        if np.isnan(found.estimate) or not all(finite[block].all() for block in blocks):
+            found = Estimate()
+        numbers = found.estimate, found.se, found.low, found.high, found.p
+        effects[change.key] = MarginalEffect(
+            *numbers, name, change.level, study.landmarks[name].step
+        )
     return effects
 
 

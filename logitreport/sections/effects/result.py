@@ -121,7 +121,8 @@ def _predict(
 def _averaged(study: Study, roles: dict[str, str], grids: dict[str, list[float]]) -> list[Floats]:
     """The average risk and its bounds along x, for each value of the colour."""
     settings = [{roles["color"]: value} for value in grids["color"]] if "color" in roles else [{}]
-    found = [THINNED_AVERAGES.of(study).risks(roles["x"], grids["x"], own) for own in settings]
+    averages, estimates = THINNED_AVERAGES.of(study), study.fit.estimates
+    found = [averages.risks(estimates, roles["x"], grids["x"], own) for own in settings]
     return [np.array([getattr(own, end) for own in found]) for end in ("y", "low", "high")]
 
 

@@ -13,7 +13,7 @@ from logitreport.sections.curves import Line, Rates
 from logitreport.sections.part import Part
 from logitreport.sections.study.performance import Performance
 from logitreport.sections.study.predictions import Predictions, Sample
-from logitreport.sections.study.study import Study
+from logitreport.sections.study.study import Study, serves_the_question
 from logitreport.stats.arrays import Floats
 from logitreport.stats.distribution import Distribution
 from logitreport.stats.metrics.calibration import RiskGroups
@@ -91,6 +91,8 @@ def surely_outside(metric: Metric, sound: tuple[float, float], ideal: float, lev
 
 
 def _findings(study: Study, results: dict[str, Performance]) -> Iterator[Finding]:
+    if not serves_the_question(study.spec, "evaluation"):
+        return
     metrics = results[study.predictions.headline].metrics
     auc, slope, intercept = (
         metrics[k] for k in ("auc", "calibration_slope", "calibration_intercept")

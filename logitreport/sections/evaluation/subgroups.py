@@ -5,51 +5,42 @@ from dataclasses import replace
 import numpy as np
 
 from logitreport.data.cells.inference import MANY_VALUES
-from logitreport.data.cells.levels import MISSING_LEVEL
-from logitreport.data.cells.numbers import number_text
 from logitreport.data.rows import Variable
-from logitreport.model.terms.kinds import bin_names
+from logitreport.model.terms.derived import Groups
 from logitreport.sections.part import Part
 from logitreport.sections.study.landmarks import Landmarks
 from logitreport.sections.study.performance import Performance
 from logitreport.sections.study.study import Study
-from logitreport.stats.arrays import Ints
+from logitreport.spec.base import name_key
 
 
-def _groups(study: Study, variable: Variable) -> tuple[tuple[str, ...], Ints]:
+def _groups(study: Study, variable: Variable) -> Groups:
     """A number that takes many values is split at its quartiles."""
-    name, predictions = variable.name, study.predictions
-    values = predictions.samples[predictions.headline].roles.subgroups[name]
     if variable.levels is not None:
-        return variable.levels, values
-    amounts, every = (
-        variable.measured(values),
-        variable.measured(study.dataset.rows.roles.subgroups[name]),
-    )
-    cuts = np.unique(every[~np.isnan(every)])
-    if len(cuts) <= MANY_VALUES:
-        names, index = tuple(map(number_text, cuts.tolist())), np.searchsorted(cuts, amounts)
-    else:
-        train = replace(study.train, columns=study.train.roles.subgroups)
-        quartiles = Landmarks.of(variable, train).quartiles
-        names, index = bin_names(quartiles), np.searchsorted(quartiles, amounts, side="right")
-    after = len(names) + np.searchsorted(variable.special, values)  # NaN sorts last
-    return (*names, *variable.special_names, MISSING_LEVEL), np.where(
-        np.isnan(amounts), after, index
-    )
+        return Groups.of_factor(variable, filled=False)
+    every = variable.measured(study.dataset.rows.roles.subgroups[variable.name])
+    if len(values := np.unique(every[~np.isnan(every)])) <= MANY_VALUES:
+        return Groups.of_values(variable, values.tolist())
+    train = replace(study.split.train, columns=study.split.train.roles.subgroups)
+    return Groups.at_cuts(variable, Landmarks.of(variable, train).quartiles)
 
 
 def compute(study: Study) -> dict[str, dict[str, Performance]]:
     scored = study.predictions.final
     thresholds = np.broadcast_to(study.predictions.threshold.for_rows(scored), len(scored.y))
-    results = {}
-    for name, variable in study.dataset.subgroups.items():
-        levels, index = _groups(study, variable)
-        members = {level: np.flatnonzero(index == k) for k, level in enumerate(levels)}
+    columns = study.predictions.samples[study.predictions.headline].roles.subgroups
+    asked, results = set(map(name_key, study.spec.subgroups)), {}
+    for name in (name for name in columns if name_key(name) in asked):
+        groups = _groups(study, study.dataset.subgroups[name])
+        index = groups.group_of(columns[name])
+        members = {
+            level: np.flatnonzero(index == k)
+            for k, level in enumerate(groups.all_names)
+            if k in index
+        }
         results[name] = {
             level: study.predictions.measurer.at(scored.take(rows), thresholds[rows])
             for level, rows in members.items()
-            if len(rows)
         }
     return results
 

@@ -13,8 +13,9 @@ from logitreport.spec.base import Limits
 URGENCY: tuple[FindingCode, ...] = (
     "not_converged", "outcome_reversed", "out_of_range", "newly_missing", "performance_drop",
     "drift", "leakage", "suspect_code", "extreme_value", "coded_category", "survey_design",
-    "repeated_id", "no_signal", "separation", "rows_dropped", "imputed", "cluster_split",
-    "curvature", "link", "poor_fit", "small_sample", "miscalibration",
+    "repeated_id", "no_signal", "poor_overlap", "sparse_exposure", "separation", "rows_dropped",
+    "imputed", "cluster_split", "exposure_curve", "curvature", "link", "poor_fit", "small_sample",
+    "miscalibration",
 )  # fmt: skip
 # Something is wrong, whatever the rules say: these lead page one, and a quiet run prints them.
 ALARMS: tuple[FindingCode, ...] = (

@@ -21,10 +21,10 @@ class Coefficient(Estimate):
     term: str | None = None
 
 
-def odds(estimate: Estimate, per: float = 1.0) -> list[float]:
+def odds(estimate: Estimate, per: float = 1.0) -> tuple[float, float, float]:
     with np.errstate(over="ignore"):
         ratios = np.exp(per * np.array([estimate.estimate, estimate.low, estimate.high]))
-    return [float(ratio) for ratio in ratios]
+    return float(ratios[0]), float(ratios[1]), float(ratios[2])
 
 
 def coefficient_table(

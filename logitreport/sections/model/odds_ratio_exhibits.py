@@ -75,6 +75,12 @@ class _Builder:
         self.with_full = any(row.full for row in rows)
         caption = say("Crude and adjusted odds ratios for %(event)s", event=say.event())
         plotted = say("The plot shows the final model’s ratios, on a logarithmic scale.")
+        if r.exposure:
+            caption = say("The covariates’ odds ratios for %(event)s", event=say.event())
+            plotted = say(
+                "These are not the covariates’ effects: the model was chosen for the exposure, so "
+                "each may lack confounders of its own, and hold its own consequences."
+            )
         self.table = table = Table(
             "odds_ratios", caption, sentences(plotted, _note(r, say)), folded=False
         )
@@ -180,12 +186,14 @@ def _as_printed(builder: _Builder, shown: tuple[int, int], say: Words) -> Table:
 def _built(r: Results, say: Words) -> _Builder:
     builder = _Builder(r, say)
     for name, predictor in r.odds_ratios.items():
-        builder.add(name, predictor)
+        if r.exposure is None or name != r.exposure.column:
+            builder.add(name, predictor)
     return builder
 
 
 def odds_ratio_table(r: Results, say: Words) -> Table | None:
-    return _as_printed(_built(r, say), (CRUDE, FINAL), say) if r.odds_ratios else None
+    table = _as_printed(_built(r, say), (CRUDE, FINAL), say)
+    return table if table.rows else None
 
 
 def full_model_table(r: Results, say: Words) -> Table | None:

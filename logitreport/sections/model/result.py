@@ -122,6 +122,7 @@ def compute(study: Study) -> FinalModel:
                 final.encoding.terms,
                 squares,
                 *study.rivals.values(),
+                *(study.exposure.adjustments.values() if study.exposure else ()),
             )
             for term in terms
         },

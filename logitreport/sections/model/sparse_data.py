@@ -117,6 +117,7 @@ def _sparse_references(study: Study) -> Iterator[Finding]:
         if (
             coding.levels is not None
             and len(coding.present) > 2
+            and study.concerns(coding.term)
             and coding.term in study.fit.final.blocks
         ):
             groups, levels = coding.groups(rows.columns[coding.variable]), len(coding.levels)

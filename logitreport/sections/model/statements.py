@@ -8,6 +8,7 @@ import numpy as np
 
 from logitreport.data.cells.levels import MISSING_LEVEL
 from logitreport.model.fitting import Fitted
+from logitreport.model.references import Quoted
 from logitreport.model.terms.coding import Coding
 from logitreport.model.terms.term import Term, Transform
 from logitreport.sections.study.study import Study
@@ -85,22 +86,41 @@ def absence_name(study: Study, statement: Statement) -> str:
     return names.get(statement.value, MISSING_LEVEL)
 
 
-def _comparisons(study: Study, name: str) -> list[Statement]:
+def is_straight(study: Study, name: str) -> bool:
+    terms = own_terms(study, name)
+    return [term.comparison for term in terms] == ["step"] and not grouping(study, name)
+
+
+def between_values(study: Study, name: str) -> list[Statement]:
+    """A number's stated values against its reference, which is among them."""
+    marks, quoted = study.landmarks[name], study.references.quoted.get(name, Quoted())
+    base = marks.stated[1 if len(marks.stated) == 3 and not marks.values else 0]
+    base = base if quoted.reference is None else quoted.reference
+    # Quartiles alone can hide a curve. Within each of a partner's values, they must do.
+    wide = not marks.values and not partners(study.fit.final, name)
+    values = sorted({base, *(quoted.at or (*marks.stated, *marks.tails * wide))})
+    base = _amount(study, name, base)
+    return [Statement(name, "between", _amount(study, name, value), base) for value in values]
+
+
+def comparisons(study: Study, name: str, step: float) -> list[Statement]:
+    """The statements that suit a predictor's own terms."""
     marks, kinds = study.landmarks[name], [term.comparison for term in own_terms(study, name)]
     if coding := grouping(study, name):
         base = level_value(coding, coding.present[0])
         return [Statement(name, "level", level_value(coding, k), base, k) for k in coding.present]
     usual = _amount(study, name, marks.usual)
     if kinds == ["step"]:
-        return [Statement(name, "step", _amount(study, name, marks.usual + marks.step), usual)]
+        return [Statement(name, "step", _amount(study, name, marks.usual + step), usual)]
     if kinds == ["doubling"]:
         return [Statement(name, "doubling", _amount(study, name, 2 * marks.usual), usual)]
-    base = marks.stated[1 if len(marks.stated) == 3 and not marks.values else 0]
-    base = _amount(study, name, base)
-    # Quartiles alone can hide a curve. Within each of a partner's values, they must do.
-    wide = not marks.values and not partners(study.fit.final, name)
-    values = sorted({*marks.stated, *marks.tails * wide})
-    return [Statement(name, "between", _amount(study, name, value), base) for value in values]
+    return between_values(study, name)
+
+
+def _comparisons(study: Study, name: str) -> list[Statement]:
+    if name in study.references.quoted and not grouping(study, name):
+        return between_values(study, name)
+    return comparisons(study, name, study.landmarks[name].step)
 
 
 def statements(study: Study, name: str) -> list[Statement]:
@@ -119,7 +139,8 @@ def statements(study: Study, name: str) -> list[Statement]:
 
 
 def statement_contrasts(study: Study, fitted: Fitted, stated: list[Statement]) -> Floats:
-    settings = study.held.settings(2 * len(stated), {}, fitted.encoding.variables)
+    dividers = dict.fromkeys(stated[0].within.keys() - study.held.usual.keys(), 0.0)
+    settings = study.held.settings(2 * len(stated), dividers, fitted.encoding.variables)
     for index, statement in enumerate(stated):
         for name, value in statement.within.items():
             if name in settings:

@@ -53,9 +53,9 @@ class Development:
     def estimates(self) -> Estimates:
         return self.inference
 
-    @cached_property
+    @property
     def log_odds(self) -> Floats:
-        return self.final.log_odds(self._split.train)
+        return self.final.own_log_odds
 
     @cached_property
     def models(self) -> dict[ModelName, Fitted]:

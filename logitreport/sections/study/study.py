@@ -6,13 +6,28 @@ from logitreport.data.split import split_rows
 from logitreport.model.family import Predictor
 from logitreport.model.preparation import Prepared
 from logitreport.model.references import resolve_references
+from logitreport.model.terms.term import Term
 from logitreport.model.validation import ModelName
 from logitreport.sections.study.development import Development
 from logitreport.sections.study.landmarks import Landmarks
 from logitreport.sections.study.predictions import ExistingScore, Predictions
 from logitreport.sections.study.typical import Held, Plotted
+from logitreport.spec.keys import Spec
 from logitreport.spec.load import Job
 from logitreport.stats.arrays import map_threads
+
+
+def serves_the_question(spec: Spec, section: str) -> bool:
+    """An exposure's report has a section on prediction only if the spec's keys call for it."""
+    if spec.exposure is None:
+        return True
+    scoring = {"validation", "threshold", "subgroups", "compare", "rebalancing"}
+    called_for = {
+        "effects": bool(spec.effects or spec.scenarios),
+        "evaluation": not scoring.isdisjoint(spec.model_fields_set),
+        "comparison": bool(spec.compare),
+    }
+    return called_for.get(section, True)
 
 
 class Study:
@@ -24,12 +39,19 @@ class Study:
         self.split = split_rows(job, self.dataset)
         self.train = self.split.train
         self.references = resolve_references(job, prepared, self.train)
+        self.exposure = self.references.exposure
         self.fit = Development(self.spec, prepared, self.split, self.references)
+
+    def concerns(self, term: Term) -> bool:
+        """Whether the study is about this term's own estimate, which a covariate's is not."""
+        return self.exposure is None or term.variables == (self.exposure.name,)
 
     def shows(self, section: str) -> bool:
         """Whether its charts may be drawn. A theme's own sections can draw anything."""
         output = self.spec.output
-        return output.sections is None or section in output.sections or bool(output.templates)
+        if output.sections is None and not output.templates:
+            return serves_the_question(self.spec, section)
+        return bool(output.templates) or section in (output.sections or ())
 
     @cached_property
     def existing_scores(self) -> dict[str, ExistingScore]:

@@ -33,7 +33,8 @@ class Held:
         self, count: int, varied: Mapping[str, Values | float], names: Iterable[str]
     ) -> dict[str, Values]:
         """`count` rows that hold these predictors at their usual values, except those varied."""
-        return {n: np.full(count, varied.get(n, self.usual[n]), float) for n in names}
+        values = {**self.usual, **varied}
+        return {n: np.full(count, values[n], float) for n in names}
 
 
 @dataclass(frozen=True)

@@ -20,18 +20,21 @@ from logitreport.document.numbers import (
 )
 from logitreport.document.tables import Row, Table
 from logitreport.document.words import Words
-from logitreport.sections.exhibits import Tile
+from logitreport.sections.exhibits import Absolute, Tile
 from logitreport.sections.model.odds_ratio_exhibits import is_switch, mark_of
 from logitreport.sections.model.odds_ratios import OddsRatio, RatioRow
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
+from logitreport.sections.summary.exposure import Answer, answer, effect_table
 from logitreport.sections.summary.result import Shape, is_well_seen
 from logitreport.stats.metrics.scored import Metric
 
 MOST_EFFECTS, MOST_EFFECTS_IF_CROWDED, CROWDING_FINDINGS = 5, 3, 5
 MOST_STRATA_LISTED = 3
 MOST_NAMED, MOST_IN_THE_ANSWER = 4, 3
-Form = Literal["unknown", "within", "curve", "levels", "switch", "step", "doubling", "against"]
+Form = Literal[
+    "unknown", "within", "curve", "line", "levels", "switch", "step", "doubling", "against"
+]
 
 
 @dataclass(frozen=True)
@@ -79,8 +82,9 @@ def _effect(r: Results, name: str) -> Effect:
     if strongest.within:
         return _within_partners(r, name, rows, strongest)
     if strongest.kind == "between" and len(rows) > 1:
+        form: Form = "line" if name in r.highlights.straight else "curve"
         return Effect(
-            name, "curve", strongest, [rows[0], rows[-1]], shape=r.highlights.shapes.get(name)
+            name, form, strongest, [rows[0], rows[-1]], shape=r.highlights.shapes.get(name)
         )
     if strongest.kind == "level" and len(rows) in (2, 3):
         return Effect(name, "levels", strongest, rows)
@@ -105,6 +109,8 @@ def _leading(r: Results) -> list[str]:
 
 
 def _main_effects(r: Results, say: Words) -> Table | None:
+    if r.exposure:
+        return None
     table = Table("main_effects", say("The clearest associations"), whole=MOST_EFFECTS * 4)
     table.head(say("Predictor"), say("Odds ratio (%(ci)s)", ci=say.ci()))
     values = table.as_values = Table("main_effects", table.caption)
@@ -128,16 +134,6 @@ def _names(names: list[str], say: Words) -> Markup | None:
     if len(names) > MOST_NAMED:
         return say("%(count)s other predictors", count=len(names))
     return say.terms(names) if names else None
-
-
-@dataclass(frozen=True)
-class Absolute:
-    """The leading effect, as so many in `total` at each of two values."""
-
-    name: str
-    values: list[str]
-    counts: list[Number]
-    total: Number
 
 
 def _absolute(r: Results, say: Words) -> Absolute | None:
@@ -169,6 +165,7 @@ class Facts:
     chosen_threshold: bool
     auc: float
     no_warning: bool
+    exposure: Answer | None
 
 
 def _facts(r: Results, say: Words) -> Facts:
@@ -201,8 +198,12 @@ def _facts(r: Results, say: Words) -> Facts:
         tiles=tiles,
         chosen_threshold=chosen,
         auc=metrics["auc"].value,
-        no_warning=all(finding.severity != "warning" for finding in r.findings),
+        no_warning=all(finding.severity != "warning" for finding in r.findings)
+        and not (r.exposure and r.exposure.bent),
+        exposure=answer(r, say) if r.exposure else None,
     )
 
 
-SECTION = Section("summary", {"main_effects": _main_effects}, facts=_facts)
+SECTION = Section(
+    "summary", {"main_effects": _main_effects, "exposure_effects": effect_table}, facts=_facts
+)

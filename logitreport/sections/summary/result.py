@@ -10,6 +10,7 @@ from logitreport.sections.model.odds_ratios import ODDS_RATIOS, RatioRow
 from logitreport.sections.model.statements import (
     Statement,
     grouping,
+    is_straight,
     level_value,
     statement_contrasts,
 )
@@ -47,6 +48,7 @@ class Highlights:
     clear: list[str]  # the predictors with a clear association, the clearest first
     leaders: list[str]  # those, less any whose odds ratio a finding disowns
     shapes: dict[str, Shape]
+    straight: list[str]  # lines, though the spec has them quoted at several values
     leading: Risks | None
     chosen_threshold: bool  # by the author, so that what it classifies is worth stating
 
@@ -84,10 +86,11 @@ def _stated_values(study: Study, name: str) -> list[float]:
 
 
 def _shape(study: Study, name: str) -> Shape | None:
-    if len(values := _stated_values(study, name)) < 3:
+    values, final = _stated_values(study, name), study.fit.final
+    if len(values) < 3 or is_straight(study, name):
         return None
     x = np.array(values) if study.landmarks[name].values else np.linspace(values[0], values[-1], 61)
-    final, stated = study.fit.final, [Statement(name, "between", own, x[0]) for own in x.tolist()]
+    stated = [Statement(name, "between", own, x[0]) for own in x.tolist()]
     y = statement_contrasts(study, final, stated) @ final.fit.beta
     return shape_of(x, y) if np.isfinite(y).all() and np.ptp(y) else None
 
@@ -107,7 +110,7 @@ def _leading_risks(study: Study, name: str) -> Risks | None:
     else:
         values = _stated_values(study, name) or [marks.quartiles[0], marks.quartiles[-1]]
         shown = list(values)
-    risks = Averages(study).at_values(name, values)[0]
+    risks = Averages(study.fit.final).at_values(name, values)[0]
     ends = sorted({int(risks.argmin()), int(risks.argmax())})
     if len(ends) < 2 or set(values) & set(study.dataset.variables[name].special):
         return None
@@ -122,7 +125,8 @@ def compute(study: Study) -> Highlights:
     doubted = {own.term for own in study.dataset.findings if own.code == "coded_category"}
     leaders = [name for name in clear if name not in doubted] or clear
     leading = _leading_risks(study, leaders[0]) if leaders else None
-    return Highlights(clear, leaders, shapes, leading, "threshold" in study.job.written)
+    straight = [name for name in clear if is_straight(study, name)]
+    return Highlights(clear, leaders, shapes, straight, leading, "threshold" in study.job.written)
 
 
 HIGHLIGHTS = Part(compute)

@@ -10,7 +10,7 @@ from typing import Literal, Protocol
 import numpy as np
 
 from logitreport.stats.arrays import Bools, Floats
-from logitreport.stats.uncertainty import p_value
+from logitreport.stats.uncertainty import critical_value, p_value
 
 Intervals = Literal["profile", "wald"]
 Tests = Literal["likelihood_ratio", "penalised_likelihood_ratio", "wald", "robust_wald"]
@@ -27,6 +27,12 @@ class Estimate:
     p: float = np.nan
     low: float = np.nan
     high: float = np.nan
+
+    @classmethod
+    def by_wald(cls, value: float, se: float, level: float, df: float) -> "Estimate":
+        z, half = value / se if se else np.nan, critical_value(level, df) * se
+        p = p_value(z**2, 1, df)
+        return cls(value, se, z, p, p, value - half, value + half)
 
 
 @dataclass(frozen=True)
@@ -75,6 +81,12 @@ class Estimates(Protocol):
     def standard_errors(self, contrasts: Floats) -> Floats: ...
 
     def estimates(self, contrasts: Floats) -> list[Estimate]: ...
+
+    def derived(self, values: Floats, gradients: Floats) -> list[Estimate]:
+        """Smooth functions of the parameters, by the delta method.
+
+        Each of m fits gives its `values` (m, k) and their `gradients` (m, k, p).
+        """
 
     def tests(self, hypotheses: Sequence[tuple[Floats, Floats]]) -> list[Test]:
         """For each pair, test that the first contrasts are zero given that the second are."""

@@ -110,6 +110,11 @@ class Inference:
             found[k] = Estimate(*map(float, numbers))
         return found
 
+    def derived(self, values: Floats, gradients: Floats) -> list[Estimate]:
+        se = np.sqrt(np.maximum(row_dots(gradients[0] @ self.covariance, gradients[0]), 0))
+        pairs = zip(values[0].tolist(), se.tolist(), strict=True)
+        return [Estimate.by_wald(value, own, self.level, self.df) for value, own in pairs]
+
     def tests(self, hypotheses: Sequence[tuple[Floats, Floats]]) -> list[Test]:
         blocks = [block for own, given in hypotheses for block in (np.vstack([own, given]), given)]
         gaps = self._deviance_gaps(blocks) if self.by_likelihood else list(map(self._wald, blocks))

@@ -1,0 +1,130 @@
+"""The subgroups' odds ratios, with their forest plot."""
+
+from dataclasses import dataclass, replace
+
+from markupsafe import Markup
+
+from logitreport.data.cells.levels import MISSING_LEVEL
+from logitreport.document.language import joined, sentences
+from logitreport.document.numbers import is_known, p_value
+from logitreport.document.tables import Table
+from logitreport.document.words import Words
+from logitreport.sections.exposure.cells import (
+    comparison,
+    exposure_of,
+    ratio_cell,
+    ratio_mark,
+    ratio_notes,
+    ratio_values,
+    stated,
+    tally_cell,
+)
+from logitreport.sections.exposure.side_models import Ratio, Tally, total_of
+from logitreport.sections.exposure.subgroups import EVERYONE
+from logitreport.sections.results import Results
+from logitreport.spec.study_keys import FINAL_MODEL_NAME
+
+
+class _Builder:
+    """Fills the printed table and its plain values together."""
+
+    def __init__(self, r: Results, say: Words) -> None:
+        self.r, self.say, self.exposure = r, say, exposure_of(r)
+        exposure, single = self.exposure, len(self.exposure.compared) == 1
+        named = (
+            comparison(exposure, exposure.compared[0], say)
+            if single
+            else say.label(exposure.column)
+        )
+        caption = say(
+            "Odds ratio of %(event)s for %(comparison)s, in subgroups",
+            event=say.event(),
+            comparison=named,
+        )
+        self.table = Table("exposure_subgroups", caption, folded=False, whole=24)
+        self.values = Table("exposure_subgroups", caption)
+        counts: list[str] = [say("Events / n")]
+        if exposure.kind != "number":
+            counts = [
+                str(exposure.compared[0].value) if single else say("Level"),
+                exposure.reference,
+            ]
+            self.table.over(("", 1), (say("Events / n"), 2), ("", 2))
+        self.table.head(
+            say("Subgroup"), *counts, say("OR (%(ci)s)", ci=say.ci()), say("p for interaction")
+        )
+        self.values.head(say("Subgroup"), say("Exposure"), say("Events / n"))
+        if exposure.kind != "number":
+            self.values.head(f"{say('Reference events')} / {say('Reference n')}")
+        self.values.head(say("OR"), say.ci(), "p", say("p for interaction"))
+
+    def heading(self, name: str, p: float) -> None:
+        for table in (self.table, self.values):
+            table.row(self.say.with_unit(name), style="group")
+            table.end_with(p_value(p))
+
+    def subgroup(
+        self, text: str, ratios: dict[str, Ratio], counts: dict[str, Tally], style: str
+    ) -> None:
+        exposure = self.exposure
+        for compared in exposure.compared:
+            own = stated(ratios[compared.key], compared)
+            which = self.say.comparison(exposure.column, compared)
+            arms = (
+                [EVERYONE]
+                if exposure.kind == "number"
+                else [str(compared.value), exposure.reference]
+            )
+            sizes = [tally_cell(counts[arm]) for arm in arms]
+            several = len(exposure.compared) > 1
+            self.table.row(joined(text, several and which, between=": "), *sizes, style=style)
+            self.table.add(ratio_cell(self.r, own), "")
+            self.table.rows[-1].mark = ratio_mark(own)
+            self.values.row(text, which, *sizes, *ratio_values(own), style=style)
+
+
+def _note(r: Results, say: Words) -> Markup:
+    subgroups = exposure_of(r).subgroups
+    split = [name for name, own in subgroups.items() if own.split_at is not None]
+    levels = [level for own in subgroups.values() for level in own.levels.values()]
+    return sentences(
+        say(
+            "Each column’s ratios come from the final model with that column and its interaction "
+            "with the exposure. The p-values are not adjusted for their number."
+        ),
+        split and say("Split at the median: %(names)s.", names=say.terms(split)),
+        any(MISSING_LEVEL in own.levels for own in subgroups.values())
+        and say("Rows without a value take no part in the test."),
+        ratio_notes(r, (own for level in levels for own in level.values()), say),
+    )
+
+
+def subgroup_table(r: Results, say: Words) -> Table | None:
+    exposure = exposure_of(r)
+    if not exposure.subgroups:
+        return None
+    builder, sizes = _Builder(r, say), exposure.counts
+    overall = sizes | {EVERYONE: total_of(sizes.values())} if exposure.kind == "number" else sizes
+    builder.subgroup(say("Overall"), exposure.models[FINAL_MODEL_NAME], overall, "strong")
+    for name, own in exposure.subgroups.items():
+        builder.heading(name, own.p_interaction)
+        for level, ratios in own.levels.items():
+            text = say("Missing") if level == MISSING_LEVEL else level
+            builder.subgroup(text, ratios, own.counts[level], "indent")
+    return replace(builder.table, note=_note(r, say), as_values=builder.values)
+
+
+@dataclass(frozen=True)
+class SubgroupVerdict:
+    tested: bool
+    differing: list[str]  # columns, allowing for their number
+    doubtful: list[str]  # those that differ only without that allowance
+
+
+def subgroup_verdict(r: Results) -> SubgroupVerdict:
+    subgroups, alpha = exposure_of(r).subgroups, 1 - r.model.level
+    return SubgroupVerdict(
+        any(is_known(own.p_interaction) for own in subgroups.values()),
+        [name for name, own in subgroups.items() if own.p_holm < alpha],
+        [name for name, own in subgroups.items() if own.p_interaction < alpha <= own.p_holm],
+    )

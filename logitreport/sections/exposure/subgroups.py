@@ -1,0 +1,86 @@
+"""The exposure's odds ratio within subgroups, from the final model with one interaction."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import cycle
+
+import numpy as np
+
+from logitreport.model.terms.derived import Groups, Within
+from logitreport.sections.exposure.side_models import (
+    Ratio,
+    SideModel,
+    Tally,
+    exposure_terms,
+    final_covariates,
+    request_of,
+    tallies,
+)
+from logitreport.sections.model.statements import Statement
+from logitreport.sections.study.grouping import MEDIAN, groups_of
+from logitreport.sections.study.study import Study
+from logitreport.stats.uncertainty import holm
+
+EVERYONE = "all"
+
+
+@dataclass(frozen=True)
+class Subgroups:
+    p_interaction: float
+    p_holm: float  # allowing for the number of columns
+    levels: dict[str, dict[str, Ratio]]
+    counts: dict[str, dict[str, Tally]]  # at each of the exposure's levels, or of all its rows
+    split_at: float | None
+
+
+def _counts(study: Study, groups: Groups, arms: Groups | None) -> list[dict[str, Tally]]:
+    if arms is None:
+        return [{EVERYONE: own} for own in tallies(study, groups)]
+    index = arms.group_of(study.dataset.rows.columns[arms.variables[0]])
+    each = (tallies(study, groups, index == k) for k in range(len(arms.names)))
+    return [dict(zip(arms.names, own, strict=True)) for own in zip(*each, strict=True)]
+
+
+def _tested_columns(model: SideModel, crossed: list[Within], groups: Groups) -> Iterator[int]:
+    """Rows that lack the column, or have a code in it, are no subgroup to compare."""
+    encoding = model.fitted.encoding
+    others = encoding.coding[groups].present[1:]
+    for term in crossed:  # the groups vary fastest among a product's columns
+        for column, group in zip(encoding.blocks[term].tolist(), cycle(others), strict=False):
+            if group < len(groups.names):
+                yield column
+
+
+def _within(
+    study: Study, name: str, stated: dict[str, Statement], arms: Groups | None
+) -> Subgroups:
+    groups, own = groups_of(study.dataset, name, MEDIAN), exposure_terms(study)
+    crossed = [Within.of(term, groups) for term in own]
+    model = SideModel.of(study, [*own, *final_covariates(study), groups, *crossed])
+    present = model.fitted.encoding.coding[groups].present
+    asked = [
+        replace(s, within={name: groups.value_in(k)}) for k in present for s in stated.values()
+    ]
+    ratios, counts = iter(model.ratios(asked)), _counts(study, groups, arms)
+    levels = {groups.all_names[k]: {key: next(ratios) for key in stated} for k in present}
+    for k, size in enumerate(tallies(study, groups)):
+        if k in present and size.events in (0, size.n):  # any ratio would be the penalty's own
+            levels[groups.all_names[k]] = dict.fromkeys(stated, Ratio())
+    return Subgroups(
+        p_interaction=model.test(_tested_columns(model, crossed, groups)).p,
+        p_holm=np.nan,
+        levels=levels,
+        counts={groups.all_names[k]: counts[k] for k in present},
+        split_at=groups.cuts[0] if groups.is_cut else None,
+    )
+
+
+def by_subgroup(
+    study: Study, stated: dict[str, Statement], arms: Groups | None
+) -> dict[str, Subgroups]:
+    """`arms` are the exposure's levels, if it has any."""
+    found = {name: _within(study, name, stated, arms) for name in request_of(study).subgroups}
+    adjusted = holm([own.p_interaction for own in found.values()])
+    return {
+        name: replace(own, p_holm=p) for (name, own), p in zip(found.items(), adjusted, strict=True)
+    }

@@ -1,0 +1,1 @@
+"""The table of characteristics: overall and by group, with tests and differences."""

@@ -1,0 +1,1 @@
+"""Comparing one column between groups of rows: tests and standardised differences."""
