@@ -1,12 +1,14 @@
 """Any table with any spec gives a report, unless the job gives grounds to refuse it."""
 
 import json
+import os
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from logitreport import InputError, analyze, load_model, monitor
+from logitreport.spec.conflicts import SCORING_KEYS
 
 METHODS = ["best_subset_aic", "best_subset_bic", "forward_aic", "backward_bic", "lasso"]
 REBALANCERS = ["weights", "oversample", "undersample", "smote", "rose"]
@@ -38,8 +40,23 @@ def random_table(rng):
     for name in rng.choice([*numbers, *levels], rng.integers(3)):
         frame[name] = frame[name].mask(rng.random(n) < 0.1)
     design = {"w": rng.integers(0, 5, n), "site": rng.integers(rng.choice([4, 30]), size=n)}
+    design["region"] = design["site"] % 2
     extras = {"off": rng.normal(size=n), "old": rng.random(n) * rng.choice([1, 600])}
     return frame.assign(**design, **extras), list(numbers), list(levels)
+
+
+def random_design(rng, chosen):
+    """Takes out of `chosen` what the design rules out."""
+    weights = chosen.get("weights", {}).get("kind")
+    if weights == "frequency" and "missing" in chosen:
+        chosen["missing"] = "impute"
+    if weights == "sampling":
+        return {"strata": "region"} if rng.random() < 0.6 else {}
+    if rng.random() < 0.8:
+        return {"outcome": {"column": "y", "population_rate": 0.05}} if rng.random() < 0.2 else {}
+    for key in (*SCORING_KEYS, "weights", "cluster", "missing", "output", "checks"):
+        chosen.pop(key, None)
+    return {"matched": "site"}
 
 
 def random_spec(rng, numbers, levels):
@@ -65,7 +82,7 @@ def random_spec(rng, numbers, levels):
     roles = dict(zip(["x", pick(["y", "color", "line"]), "facet"], plain, strict=False))
     methods = some(METHODS, 2)
     optional = {
-        "missing": "impute",
+        "missing": pick(["impute", {"kind": "multiple", "imputations": 5}]),
         "weights": {"column": "w", "kind": pick(["frequency", "sampling"])},
         "cluster": "site",
         "offset": "off",
@@ -93,6 +110,7 @@ def random_spec(rng, numbers, levels):
         chosen.pop("validation", None)
     if rng.random() < 0.2:
         chosen["table_one"] = {"by": pick(numbers + levels)}
+    chosen |= random_design(rng, chosen)
     return {
         "outcome": "y",
         "variables": {"coded": {"special_values": [-9, 999]}},
@@ -107,12 +125,16 @@ def grounds_for_refusal(spec, frame):
     selection = spec.get("selection", {})
     by_criterion = selection.get("refine") or set(selection.get("methods", [])) - {"lasso"}
     few_sites = "cluster" in spec and frame.site.nunique() <= 4
+    few_sets = "matched" in spec and len(frame) <= 40
     grounds = {
-        "needs both events and non-events": rarer == 0,
-        "have the rarer outcome, too few": rarer < 6 or few_sites,
-        "can't all be estimated from": len(frame) <= 15,
+        "needs both events and non-events": rarer == 0 or few_sets,
+        "have the rarer outcome, too few": rarer < 6 or few_sites or few_sets,
+        "can't all be estimated from": len(frame) <= 15 or few_sets,
         "apply with sampling weights": spec.get("weights", {}).get("kind") == "sampling"
         and by_criterion,
+        "the same throughout each matched set": "matched" in spec and "exposure" in spec,
+        "no set has both": "matched" in spec and frame.groupby("site").y.nunique().max() < 2,
+        "too few to impute": "multiple" in str(spec.get("missing")) and len(frame) <= 15,
         "can't be told from theirs": "exposure" in spec,
         "has no one effect": "exposure" in spec and "interaction" in str(spec["predictors"]),
         "is the same in every row": "exposure" in spec and len(frame) <= 40,
@@ -122,7 +144,7 @@ def grounds_for_refusal(spec, frame):
     return [words for words, holds in grounds.items() if holds]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_JOBS", 70))))
 def test_a_report_or_a_refusal_with_grounds(seed, tmp_path):
     rng = np.random.default_rng(seed)
     frame, numbers, levels = random_table(rng)
@@ -135,6 +157,8 @@ def test_a_report_or_a_refusal_with_grounds(seed, tmp_path):
         return
     json.dumps(analysis.to_dict(), allow_nan=False)
     assert "<c>" not in analysis.to_html()
+    if "matched" in spec:
+        return
     analysis.save(tmp_path, [])
     (saved,) = tmp_path.glob("model*.json")
     assert load_model(saved).predict(frame).probability.dropna().between(0, 1).all()

@@ -13,6 +13,7 @@ from logitreport.data.reader import NO_RULES, Reader
 from logitreport.data.roles import group_mentions, special_mentions, term_mentions
 from logitreport.data.rows import Variable, without_codes
 from logitreport.data.screening import usable
+from logitreport.data.survey import unused_design
 from logitreport.data.table import Reason
 from logitreport.errors import Finding, InputError, Problems, shown
 from logitreport.stats.arrays import map_threads
@@ -97,6 +98,7 @@ def read_predictors(reader: Reader, problems: Problems) -> Predictors:
     mentioned = (reader.own(name) for _, entry in term_mentions(spec) for name in entry.variables)
     asked = [name for name in mentioned if name in table.columns]
     excluded = {*special, *map(reader.own, spec.exclude)}
+    excluded |= set(map(reader.own, spec.missing.auxiliary))
     defaults = [name for name in table.columns if name not in excluded and spec.predictors is None]
     names = list(dict.fromkeys([*defaults, *asked]))
     if len(names) > 1.5 * MOST_COLUMNS:  # too many, however many turn out to be unusable
@@ -130,15 +132,18 @@ def read_predictors(reader: Reader, problems: Problems) -> Predictors:
         else:
             found.left_out[name] = result
             found.findings.append(Finding("left_out", "note", name, {"reason": result}))
-            if result == "identifier" and not (spec.id or spec.cluster) and _repeats(reader, name):
+            if (
+                result == "identifier"
+                and not (spec.id or spec.cluster or spec.sets)
+                and _repeats(reader, name)
+            ):
                 found.findings.append(Finding("repeated_id", "warning", name))
     design = [name for name, reason in found.left_out.items() if reason == "survey_design"]
-    if design and spec.counted:
-        found.findings.append(Finding("survey_design", "warning", None, {"columns": design}))
+    found.findings += unused_design(reader, {*excluded, *found.columns}, design)
     found.defaults = [name for name in defaults if name in found.columns]
     for path, entry in term_mentions(spec):
         for name in map(reader.own, entry.variables):
-            if (role := special.get(name, ("",))[0]) in ("outcome", "id", "by"):
+            if (role := special.get(name, ("",))[0]) in ("outcome", "id", "by", "matched"):
                 message = f"{shown(name)} is also the {role} column. Remove it from here."
                 problems.add(origin.error(path, message))
     return found

@@ -26,6 +26,8 @@ def special_mentions(spec: Spec) -> Iterator[Mention]:
         ("validation", "date"): spec.validation.date,
         ("validation", "fold_column"): spec.validation.fold_column,
         ("selection", "lasso", "fold_column"): spec.selection.lasso.fold_column,
+        ("strata",): spec.strata,
+        ("matched",): spec.sets,
         ("by",): spec.by,
     }
     single |= {("cluster", index): name for index, name in enumerate(spec.cluster)}
@@ -39,6 +41,11 @@ def term_mentions(spec: Spec) -> Iterator[tuple[KeyPath, TermKeys]]:
         yield ("exposure", "column"), TermKeys(column=spec.exposure.column)
         for name, entries in spec.exposure.models.items():
             yield from ((("exposure", "models", name, i), own) for i, own in enumerate(entries))
+    if spec.missing.kind == "multiple":  # these are imputed with the predictors
+        for index, name in enumerate(spec.exposure.subgroups if spec.exposure else ()):
+            yield ("exposure", "subgroups", index), TermKeys(column=name)
+        for index, name in enumerate(spec.missing.auxiliary):
+            yield ("missing", "auxiliary", index), TermKeys(column=name)
     for name, rival in spec.compare.items():
         yield from ((("compare", name, i), entry) for i, entry in enumerate(rival.predictors or ()))
 

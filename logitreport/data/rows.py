@@ -1,6 +1,6 @@
 """The rows that an analysis works on, and what their columns mean."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,9 +9,9 @@ import numpy as np
 from logitreport.data.cells.levels import match_level
 from logitreport.data.cells.numbers import parse_number
 from logitreport.errors import shown, suggestion
-from logitreport.stats.arrays import Floats, Ints, Values
+from logitreport.stats.arrays import Bools, Floats, Ints, Values
 from logitreport.stats.resample import Fold, Units
-from logitreport.stats.uncertainty import Sampling
+from logitreport.stats.uncertainty import Sampling, Strata
 
 
 def without_codes(values: Values, codes: Sequence[float]) -> Values:
@@ -66,6 +66,29 @@ class Roles:
         return Roles(sample, fold, lasso_fold, scores, subgroups)
 
 
+def is_missing(values: Values) -> Bools:
+    return np.isnan(values) if values.dtype.kind == "f" else values < 0
+
+
+@dataclass(frozen=True, eq=False)
+class Imputed:
+    """Several completions of a table, as the cells in which they differ."""
+
+    count: int
+    gaps: dict[str, Ints]  # the rows that lack each column
+    values: dict[str, Values]  # (count, gaps)
+
+    def table(self, columns: dict[str, Values], index: int) -> dict[str, Values]:
+        filled = {name: columns[name].copy() for name in self.gaps if name in columns}
+        for name, column in filled.items():
+            column[self.gaps[name]] = self.values[name][index]
+        return columns | filled
+
+    def rows_lacking(self, names: Iterable[str]) -> Ints:
+        gaps = (self.gaps[name] for name in names if name in self.gaps)
+        return np.unique(np.concatenate([np.empty(0, np.intp), *gaps]))
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     """A row of counts appears twice, once for each outcome, under the same number."""
@@ -78,17 +101,42 @@ class Rows:
     offset: Floats | None = None
     cluster: Ints | None = None
     roles: Roles = field(default_factory=Roles)
+    strata: Strata | None = None
+    sets: Ints | None = None  # of a matched study
+    population_rate: float | None = None  # of events, if rows were drawn by outcome
+    imputed: Imputed | None = None  # `columns` then hold its first table
 
     def __len__(self) -> int:
         return len(self.y)
 
     @cached_property
     def sampling(self) -> Sampling:
-        return Sampling(self.w, self.counted, self.cluster)
+        return Sampling(self.w, self.counted, self.cluster, self.strata)
+
+    @cached_property
+    def scoring(self) -> Sampling:
+        """How the rows count in a measure of predictions, which is about their population."""
+        rate = self.population_rate
+        return self.sampling if rate is None else self.sampling.at_rate(self.y, rate)
+
+    def as_population(self) -> "Rows":
+        """Weighted to the population's rate, and to the size that they are then worth."""
+        if self.population_rate is None:
+            return self
+        w = self.scoring.w
+        return replace(self, w=w * w.sum() / (w @ self.scoring.weight_each), population_rate=None)
+
+    def each_imputation(self) -> Iterator["Rows"]:
+        if self.imputed is None:
+            yield self
+            return
+        for index in range(self.imputed.count):
+            yield replace(self, columns=self.imputed.table(self.columns, index), imputed=None)
 
     @property
     def units(self) -> Units:
-        return Units(self.y, self.w, self.counted, self.cluster)
+        together = self.cluster if self.sets is None else self.sets
+        return Units(self.y, self.w, self.counted, together)
 
     @cached_property
     def total(self) -> float:
@@ -97,6 +145,11 @@ class Rows:
     @cached_property
     def events(self) -> float:
         return float(self.w @ self.y)
+
+    @property
+    def bic_penalty(self) -> float:
+        """A matched study is as large as its cases, as survival's nobs has it."""
+        return float(np.log(self.total if self.sets is None else self.events))
 
     def take(self, rows: Ints) -> "Rows":
         return Rows(
@@ -108,6 +161,9 @@ class Rows:
             None if self.offset is None else self.offset[rows],
             None if self.cluster is None else self.cluster[rows],
             self.roles.take(rows),
+            self.strata and self.strata.take(rows),
+            None if self.sets is None else self.sets[rows],
+            self.population_rate,
         )
 
     def part(self, fold: Fold) -> "Rows":

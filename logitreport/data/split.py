@@ -1,7 +1,7 @@
 """Training, validation and test rows, and the folds of cross-validation."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from logitreport.stats.arrays import Ints
 from logitreport.stats.resample import Fold, folds_from_labels, partition
 
 DEFAULT_FOLDS = 10
+FEW_CLUSTERS, FEW_DESIGN_DF = 30, 8
 
 
 def random_stream(seed: int, purpose: str, index: int = 0) -> np.random.Generator:
@@ -98,8 +99,10 @@ def split_rows(job: Job, dataset: Dataset) -> Split:
     if scale != 1:
         holdouts = {sample: rows.weighted(rows.w / scale) for sample, rows in holdouts.items()}
     train = holdouts.pop("train")
-    unit = "rows" if train.cluster is None else "clusters"
-    rarer = min(train.units.count(0), train.units.count(1))
+    # Only the lasso's folds divide matched sets among them, so one or two large sets will do.
+    counted = train if "lasso" in spec.selection.all_methods else replace(train, sets=None)
+    unit = "sets" if counted.sets is not None else "rows" if train.cluster is None else "clusters"
+    rarer = min(counted.units.count(0), counted.units.count(1))
     if rarer < 3:
         raise InputError(
             f"{dataset.account.source}, column {name!r}: only {rarer} training {unit} have the "
@@ -119,11 +122,12 @@ def split_rows(job: Job, dataset: Dataset) -> Split:
     compared = spec.compare or spec.selection.changes_terms
     tuning = spec.threshold.value is None or spec.rebalancing.methods or compared
     needed = "test" not in holdouts or (tuning and "validation" not in holdouts)
+    needed = needed and train.sets is None
     folds, findings = [], []
     if needed or keys.given("folds", "fold_column"):
         asked, labels = keys.folds or DEFAULT_FOLDS, train.roles.fold
         folds = make_folds(train, asked, labels, random_stream(spec.seed, "folds"))
-        if labels is None and len(folds) < asked:
+        if labels is None and len(folds) < asked and spec.exposure is None:
             figures = {"asked": asked, "folds": len(folds)}
             findings.append(Finding("fewer_folds", "note", None, figures))
     if train.cluster is not None:
@@ -133,6 +137,8 @@ def split_rows(job: Job, dataset: Dataset) -> Split:
             shared = _shared_clusters([train.cluster[fold.rows] for fold in folds])
         if shared:
             findings.append(Finding("cluster_split", "warning", None, {"clusters": shared}))
-        if (groups := train.sampling.groups) < 30:
-            findings.append(Finding("few_clusters", "warning", None, {"clusters": groups}))
+        groups, strata = train.sampling.groups, train.sampling.strata_count
+        if groups < FEW_CLUSTERS if strata is None else groups - strata < FEW_DESIGN_DF:
+            figures = {"clusters": groups, "strata": strata or 0}
+            findings.append(Finding("few_clusters", "warning", None, figures))
     return Split(train, holdouts, folds, findings, scale * dataset.weight_scale)

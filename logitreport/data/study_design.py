@@ -10,8 +10,10 @@ from logitreport.data.cells.numbers import floats
 from logitreport.data.outcome import Outcome, resolve_sides
 from logitreport.data.reader import Reader
 from logitreport.data.rows import Roles, without_codes
+from logitreport.data.survey import combined_codes, read_strata
 from logitreport.errors import Problems, shown
 from logitreport.stats.arrays import Bools, Floats, Ints
+from logitreport.stats.uncertainty import Strata
 
 SHORTEST_CODE = 999  # among sampling weights, whose tail is long
 SAMPLES = ("train", "validation", "test")
@@ -28,6 +30,8 @@ class StudyDesign:
     offset: Floats | None = None
     cluster: Ints | None = None
     cluster_names: list[str] = field(default_factory=list)
+    strata: Strata | None = None
+    sets: Ints | None = None
     ids: Column | None = None
     roles: Roles = field(default_factory=Roles)
     required: dict[str, Column] = field(default_factory=dict)
@@ -99,17 +103,21 @@ def _clusters(reader: Reader, design: StudyDesign) -> None:
     spec = reader.job.spec
     if spec.id is not None:
         design.ids = _identifiers(reader, spec.id)
-    if spec.cluster:
+    strata = [] if spec.strata is None else [design.need(reader.labels(spec.strata))]
+    if spec.sets is not None:
+        design.sets = design.need(_identifiers(reader, spec.sets)).values
+    elif spec.cluster:
         columns = [design.need(_identifiers(reader, name)) for name in spec.cluster]
         design.cluster_names = [column.name for column in columns]
-        design.cluster = np.zeros(len(reader.table), dtype=np.int64)
-        for column in columns:
-            combined = design.cluster * (len(column.levels or ()) + 1) + column.values + 1
-            design.cluster = np.unique(combined, return_inverse=True)[1]
+        design.cluster = combined_codes([*strata, *columns])
     elif (ids := design.ids) is not None and len(ids.levels or ()) < (~ids.missing).sum():
+        if strata:
+            message = f"{shown(ids.name)} repeats. With strata, name the sampling units as cluster."
+            raise reader.job.origin.error(("id",), message)
         design.cluster_names = [ids.name]
         alone = len(ids.levels or ()) + np.cumsum(ids.missing) - 1
         design.cluster = np.where(ids.missing, alone, ids.values)
+    design.strata = read_strata(reader)
 
 
 def _samples(reader: Reader, design: StudyDesign) -> None:

@@ -59,6 +59,7 @@ class Table:
     clutter: Values | None = None  # if every row was asked for: why one isn't data, else ""
     declared_missing: dict[str, Ranges] = field(default_factory=dict)  # by SPSS; already blank
     private: dict[str, Reason] = field(default_factory=dict)  # by a whole that this is part of
+    survey: "Table | None" = None  # the design's columns, before any row was left out
 
     def __len__(self) -> int:
         return len(self.numbers)

@@ -14,6 +14,7 @@ from logitreport.data.reader import Reader, apply_where, lacks_outcome, outcome_
 from logitreport.data.roles import group_mentions, in_spec_spelling
 from logitreport.data.rows import Variable
 from logitreport.data.study_design import StudyDesign, read_study_design
+from logitreport.data.survey import remembering_design
 from logitreport.data.table import Table
 from logitreport.errors import InputError, Problems, shown
 from logitreport.spec.load import Job
@@ -53,7 +54,7 @@ def _complete_rows(job: Job, table: Table, required: dict[str, Column]) -> Bools
     if lost.mean() > 0.5:
         worst = sorted(lacking, key=lambda name: -lacking[name].sum())[:6]
         blamed = ", ".join(f"{shown(name)} ({lacking[name].sum():,} rows)" for name in worst)
-        fix = ", or set missing: impute" if job.spec.missing == "drop" else ""
+        fix = ", or set missing: multiple" if job.spec.missing.kind == "drop" else ""
         raise InputError(
             f"{table.name}: {lost.sum():,} of {len(table):,} rows lack a value, which is over "
             f"half. Values are missing from {blamed}. Leave out those columns with exclude or "
@@ -84,7 +85,7 @@ def type_columns(job: Job, source: TableSource, problems: Problems) -> Typed:
     spec, table = job.spec, in_spec_spelling(job, source(), problems)
     if not all(map(table.find, [*spec.data.where, *(name for _, name in group_mentions(spec))])):
         problems.raise_any()
-    rows_read, table = len(table), apply_where(job, table)
+    rows_read, table = len(table), apply_where(job, remembering_design(spec, table))
     outcomes = outcome_columns(Reader(job, table))
     lacking = lacks_outcome(table, outcomes)
     without_outcome = table.take(np.flatnonzero(lacking))
@@ -96,8 +97,8 @@ def type_columns(job: Job, source: TableSource, problems: Problems) -> Typed:
     subgroups = _subgroup_columns(reader, problems)
     pa.default_memory_pool().release_unused()
     columns = predictors.columns
-    needed = columns
-    if spec.missing == "impute":  # a row's exposure can't be guessed from the median
+    needed = {} if spec.missing.kind == "multiple" else columns
+    if spec.missing.kind == "impute":  # a row's exposure can't be guessed from the median
         exposure = spec.exposure and reader.own(spec.exposure.column)
         needed = {name: column for name, column in columns.items() if name == exposure}
         columns = {name: with_missing_level(column) for name, column in columns.items()} | needed

@@ -192,6 +192,10 @@ def with_interval(value: Number, low: float | None, high: float | None) -> Numbe
     return Number(f"{value} ({ends})", *value.values, anchor=value.anchor, follows=True)
 
 
+def ratio_with_bounds(value: float, low: float, high: float) -> Number:
+    return with_interval(ratio(value, low, high), low, high)
+
+
 def natural_frequencies(risks: Sequence[float]) -> tuple[list[Number], Number]:
     """Risks as so many in 100, or in more if that would hide one of them or their difference."""
     for total in (100, 1000, 10_000, 100_000):

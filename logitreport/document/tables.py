@@ -1,6 +1,5 @@
 """A table of formatted cells. HTML, Word, Excel and DataFrames all read it from here."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -111,12 +110,6 @@ class Table:
                 values.append(cells)
         first = [names[0] or str(say("Item")), *[str(say("Detail"))] * grouped]
         return Sheet(first + names[1:], values)
-
-
-def panels(columns: Collection[str], most: int) -> list[list[str]]:
-    """Even runs of the columns of a table that is too wide for the page."""
-    size, names = -(-len(columns) // -(-len(columns) // most)), list(columns)
-    return [names[start : start + size] for start in range(0, len(names), size)]
 
 
 @dataclass(frozen=True)

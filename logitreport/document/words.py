@@ -105,9 +105,10 @@ class Words(Language):
         shown = [self.term(name) for name in names[:most]]
         if len(names) > most:
             return joined(listed(shown), " ", self("and %(count)s more", count=len(names) - most))
-        if len(shown) < 2:
-            return shown[0] if shown else self("no terms")
-        return joined(listed(shown[:-1]), self(" and "), shown[-1])
+        return self.enumerated(shown) or self("no terms")
+
+    def enumerated(self, texts: Sequence[str]) -> Markup:
+        return joined(listed(texts[:-1]), *texts[-1:], between=self(" and "))
 
     def event(self) -> Markup:
         event = self._subject.event

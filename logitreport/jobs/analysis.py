@@ -6,19 +6,19 @@ from pathlib import Path
 
 from logitreport.data.typed_columns import TableSource
 from logitreport.document.words import Subject
-from logitreport.errors import Problems, shown, suggestion
+from logitreport.errors import InputError, Problems, shown, suggestion
 from logitreport.jobs.advice.suggestion import Suggestion
 from logitreport.jobs.closing import (
     Line,
     alarm_lines,
-    auc_line,
     exposure_lines,
     failed_rules,
+    model_line,
     warned_of,
 )
 from logitreport.jobs.report import Report, json_bytes
 from logitreport.model.preparation import prepare
-from logitreport.model.saved.record import MODEL_FILE, REJECTED_FILE
+from logitreport.model.saved.record import MODEL_FILE, NO_MODEL, REJECTED_FILE
 from logitreport.model.saved.scoring import Model
 from logitreport.plain import to_plain
 from logitreport.render.request import section_names
@@ -28,7 +28,7 @@ from logitreport.sections.model.export import saved_model
 from logitreport.sections.report import CAUTIONS, SECTIONS, subject
 from logitreport.sections.results import Progress, Results, compute_results
 from logitreport.sections.section import Section
-from logitreport.sections.study.study import Study, serves_the_question
+from logitreport.sections.study.study import ON_PROBABILITIES, Study, serves_the_question
 from logitreport.sections.table_one.result import check_groups
 from logitreport.spec.keys import Spec
 from logitreport.spec.load import Job
@@ -39,7 +39,7 @@ class Analysis(Report):
     """A fitted, diagnosed and evaluated logistic regression."""
 
     results: Results
-    model: Model
+    saved: Model | None
     spec: Spec
     sections: list[str]
     theme: Path | None
@@ -49,6 +49,12 @@ class Analysis(Report):
     kind = "logitreport run"
     layout = "report.html"
     parts = (*SECTIONS, CAUTIONS)
+
+    @property
+    def model(self) -> Model:
+        if self.saved is None:
+            raise InputError(NO_MODEL)
+        return self.saved
 
     def subject(self) -> Subject:
         return subject(self.results)
@@ -60,15 +66,17 @@ class Analysis(Report):
     def other_files(self) -> dict[str, bytes]:
         """A model that fails its checks must not replace the one that is in use."""
         name = MODEL_FILE if self.passed else REJECTED_FILE
-        return {name: json_bytes(to_plain(self.model)), **self.extra_files}
+        model = {name: json_bytes(to_plain(self.saved))} if self.saved else {}
+        return {**model, **self.extra_files}
 
     def closing_lines(self) -> list[Line]:
         results = self.results
         data = results.data
+        event = data.event if data.outcome.counts else f"{data.outcome.name} = {data.event}"
         lines = [
-            f"Modelled {data.outcome.name} = {data.event}: {data.account.rows_used:,} rows, "
+            f"Modelled {event}: {data.account.rows_used:,} rows, "
             f"{data.events:,.0f} events, {len(results.model.terms)} terms.",
-            *(exposure_lines(results.exposure) if results.exposure else [auc_line(results)]),
+            *(exposure_lines(results.exposure) if results.exposure else [model_line(results)]),
         ]
         return [
             *map(Line, lines),
@@ -82,7 +90,7 @@ class Analysis(Report):
         return [
             *alarm_lines(self.results.findings),
             *failed_rules(self.results.checks),
-            *[Line(rejected, "warning", "rejected")] * (not self.passed),
+            *[Line(rejected, "warning", "rejected")] * (not self.passed and self.saved is not None),
         ]
 
 
@@ -111,6 +119,9 @@ def chosen_sections(job: Job) -> list[str]:
     if job.spec.output.sections is None:
         return [own.name for own in SECTIONS if serves_the_question(job.spec, own.name)]
     for index, name in enumerate(job.spec.output.sections):
+        if job.spec.sets is not None and name in ON_PROBABILITIES:
+            message = f"{name} needs probabilities, which matched sets don't give. Remove it."
+            raise job.origin.error(("output", "sections", index), message)
         if name not in available:
             raise job.origin.error(
                 ("output", "sections", index),
@@ -137,7 +148,7 @@ def analyse(job: Job, source: TableSource, progress: Progress = lambda *_: None)
     results = compute_results(study, progress)
     return Analysis(
         results,
-        saved_model(study),
+        saved_model(study) if study.predicts else None,
         job.spec,
         chosen_sections(job),
         theme_folder(job),

@@ -24,7 +24,9 @@ class Line(NamedTuple):
     event: str = "result"
 
 
-def auc_line(results: Results) -> str:
+def model_line(results: Results) -> str:
+    if results.headline is None:
+        return f"Fitted by the conditional likelihood of {results.model.sets:,} matched sets."
     sample = results.headline.sample
     auc = results.evaluation[sample].metrics["auc"]
     where = "on the test rows" if sample == "test" else "in cross-validation"

@@ -13,6 +13,7 @@ import numpy as np
 from logitreport.data.predictors import private_columns
 from logitreport.data.reader import Reader, apply_where
 from logitreport.data.roles import in_spec_spelling, term_mentions
+from logitreport.data.survey import remembering_design
 from logitreport.data.table import Table
 from logitreport.data.typed_columns import with_missing_level
 from logitreport.document.words import Subject
@@ -34,7 +35,7 @@ from logitreport.render.press import Press
 from logitreport.sections.appendix.result import this_run
 from logitreport.sections.section import subject_of
 from logitreport.sections.segments.page import SECTIONS
-from logitreport.sections.segments.result import Index, Segment
+from logitreport.sections.segments.result import ExposureEffects, Index, Segment
 from logitreport.spec.keys import Spec
 from logitreport.spec.load import Job
 from logitreport.stats.metrics.scored import Metric
@@ -62,7 +63,7 @@ def split_table(job: Job, table: Table) -> Iterator[tuple[str, str, Job, Table]]
         chosen_sections(job)
     table = in_spec_spelling(job, table, problems)
     problems.raise_any()
-    table, spec = apply_where(job, table), job.spec
+    table, spec = apply_where(job, remembering_design(job.spec, table)), job.spec
     reader = Reader(job, table)
     column = reader.labels(spec.by or "")
     for path, entry in term_mentions(spec):
@@ -121,8 +122,9 @@ def _failed(folder: str, error: LogitReportError) -> Segment:
 
 def _summary(folder: str, analysis: Analysis) -> Segment:
     results = analysis.results
-    metrics = results.evaluation[results.headline.sample].metrics
-    coefficients = list(results.model.coefficients.items())[1:]
+    sample = results.headline.sample if results.headline and not results.exposure else None
+    metrics = results.evaluation[sample].metrics if sample else {}
+    coefficients = [(name, own) for name, own in results.model.coefficients.items() if own.term]
     return Segment(
         folder=folder,
         status="ok" if analysis.passed else "check_failed",
@@ -130,9 +132,10 @@ def _summary(folder: str, analysis: Analysis) -> Segment:
         rows_used=results.data.account.rows_used,
         events=results.data.events,
         event_rate=results.data.event_rate,
-        sample=results.headline.sample,
-        auc=metrics["auc"],
-        calibration_slope=metrics["calibration_slope"],
+        sample=sample,
+        auc=metrics.get("auc"),
+        calibration_slope=metrics.get("calibration_slope"),
+        exposure=ExposureEffects.of(results.exposure) if results.exposure else None,
         odds_ratios={name: Metric(c.odds_ratio, c.or_low, c.or_high) for name, c in coefficients},
         warnings=warning_codes(results.findings),
         alarms=results.alarms,
@@ -215,7 +218,8 @@ def analyse_segments(job: Job, table: Table) -> Segments:
     segments, analyses = {}, {}
     for (value, folder, *_), outcome in zip(parts, outcomes, strict=True):
         if isinstance(outcome, Analysis):
-            outcome.model = replace(outcome.model, segment=ModelSegment(job.spec.by or "", value))
+            segment = ModelSegment(job.spec.by or "", value)
+            outcome.saved = outcome.saved and replace(outcome.saved, segment=segment)
             segments[value], analyses[value] = _summary(folder, outcome), outcome
         else:
             segments[value] = _failed(folder, outcome)

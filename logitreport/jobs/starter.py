@@ -11,17 +11,23 @@ import numpy as np
 from logitreport.data.cells.numbers import number_text
 from logitreport.data.dataset import Dataset
 from logitreport.data.reader import Reader, lacks_outcome, outcome_columns
+from logitreport.data.rows import is_missing
 from logitreport.data.study_design import SAMPLE_WORDS
+from logitreport.data.survey import DesignColumns
 from logitreport.data.table import Table
 from logitreport.errors import Finding, InputError
+from logitreport.model.imputation.imputer import usual_count
 from logitreport.model.preparation import Prepared, prepare
+from logitreport.model.references import FEWEST_KNOWN
 from logitreport.spec.base import name_key
+from logitreport.spec.conflicts import could_impute
 from logitreport.spec.dump import dump, flow
 from logitreport.spec.load import Job, KeyProblem, Origin, load_job
 from logitreport.stats.arrays import map_threads
 
 RARE = 0.2
-MOSTLY_MISSING = 0.4
+MOSTLY_MISSING, FEW_INCOMPLETE = 0.4, 0.05
+IMPUTATION_WORK, FEWEST_IMPUTATIONS = 2e8, 5
 # A code gets an indicator with this many rows and of each outcome, or with this share of all rows.
 CODE_ROWS, CODE_OUTCOMES, CODE_SHARE = 10, 3, 0.05
 
@@ -60,19 +66,57 @@ def _roles(keys: dict[str, Any], table: Table) -> dict[str, Any]:
             roles.setdefault("validation", {}).setdefault("fold_column", name)
         else:
             others.append(name)
-    if exposure and "validation" in roles:  # an effect is estimated from every row
+    if (exposure or reader.job.spec.sets) and "validation" in roles:  # these use every row
         roles["exclude"] = list(roles.pop("validation").values())
     missing = map_threads(reader.cells.missing, others, len(table) * len(others))
     gaps = {n: gap for n, gap in zip(others, missing, strict=True) if gap.any() and not gap.all()}
+    kept_whole = reader.job.spec.missing.kind != "drop" or _would_impute(keys)
     for name in sorted(gaps, key=lambda name: -gaps[name].sum()):
-        if (
-            gaps[name].mean() <= MOSTLY_MISSING
-            and np.logical_or.reduce(list(gaps.values())).mean() <= 0.5
-        ):
+        sparse = gaps[name].mean() > MOSTLY_MISSING or (~gaps[name]).sum() < 2 * FEWEST_KNOWN
+        if not sparse and (kept_whole or np.logical_or.reduce(list(gaps.values())).mean() <= 0.5):
             break
         roles.setdefault("exclude", []).append(name)
         del gaps[name]
     return roles
+
+
+def _would_impute(keys: dict[str, Any]) -> bool:
+    return "missing" not in keys and could_impute(_job(keys).spec)
+
+
+def _design(keys: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
+    """Keys for a survey, matched sets or repeated rows, if the table shows them."""
+    spec, found = _job(keys).spec, {f.code: f for f in reversed(dataset.findings)}
+    proposed: dict[str, Any] = {}
+    if dataset.set_columns:
+        proposed = {"matched": dataset.set_columns[0].name}
+    elif "survey_design" in found:
+        proposed = DesignColumns.among(found["survey_design"].figures["columns"]).keys(spec)
+    if "repeated_id" in found and proposed.keys().isdisjoint({"matched", "cluster", "strata"}):
+        proposed["id"] = found["repeated_id"].term
+    return proposed
+
+
+def _incomplete(prepared: Prepared) -> tuple[float, int]:
+    """The share of rows that lack a predictor, and how many predictors some row lacks."""
+    gaps = [
+        own
+        for values in prepared.dataset.rows.columns.values()
+        if (own := is_missing(values)).any()
+    ]
+    return float(np.logical_or.reduce(gaps).mean()) if gaps else 0.0, len(gaps)
+
+
+def _imputation(prepared: Prepared) -> object:
+    """Fewer than usual, where the usual number would take minutes."""
+    share, columns = _incomplete(prepared)
+    work = len(prepared.dataset.rows) * (prepared.width + 20) * (columns + 5)
+    affordable = max(int(IMPUTATION_WORK / work), FEWEST_IMPUTATIONS)
+    return (
+        "multiple"
+        if affordable >= usual_count(share)
+        else {"kind": "multiple", "imputations": affordable}
+    )
 
 
 def _settled_codes(dataset: Dataset) -> dict[str, dict[str, list[str]]]:
@@ -105,6 +149,8 @@ def _methods(prepared: Prepared) -> dict[str, Any]:
     rows, columns = prepared.dataset.rows.total, prepared.width
     if columns >= rows / 2:
         return {"methods": ["lasso"], "use": "lasso"}
+    share = _incomplete(prepared)[0]
+    rows *= 1 + share * usual_count(share)  # they are stacked
     if rows * columns > 5e6 or columns > 200:
         return {"methods": ["forward_bic"], "use": "full"}
     exact = len(prepared.terms) <= 16 and rows * columns < 1e6
@@ -123,6 +169,10 @@ def _lines(keys: dict[str, Any], prepared: Prepared, given: dict[str, Any]) -> l
     dataset = prepared.dataset
     variables = list(dataset.variables.values())
     reasons = {
+        "weights": "The columns' names say that this is a survey. Check these against its guide.",
+        "matched": "Each of its groups has one event. If they aren't matched sets, write false.",
+        "missing": "Dropping incomplete rows would lose over 5% of them. If fewer imputations "
+        "than usual are set, that is for speed.",
         "id": "Its values repeat, so rows that share one are a cluster.",
         "exclude": "These assign samples, or lack so many values that too few rows would be left.",
         "validation": "The table says which rows are held out.",
@@ -156,6 +206,13 @@ def _lines(keys: dict[str, Any], prepared: Prepared, given: dict[str, Any]) -> l
             if "variables" in keys
             else f"# variables: {{{example}}}",
         ]
+    if unsettled := next((f for f in dataset.findings if f.code == "survey_design"), None):
+        lines.append(
+            _comment(
+                f"If this is a survey, choose among {', '.join(unsettled.figures['columns'][:12])} "
+                "for weights: {column: NAME, kind: sampling}, strata and cluster."
+            )
+        )
     reasons = {f.term or "": f.figures["reason"] for f in dataset.findings if f.code == "left_out"}
     if left_out := [f"{name} ({why.replace('_', ' ')})" for name, why in reasons.items()]:
         lines.append(_comment(f"Left out: {', '.join(left_out[:30])}."))
@@ -188,7 +245,8 @@ def _prediction_lines(keys: dict[str, Any], prepared: Prepared) -> list[str]:
             "selection:",
             dump(selection, "  "),
         ]
-    if (rarer := min(rows.events, rows.total - rows.events) / rows.total) < RARE:
+    rarer = min(rows.events, rows.total - rows.events) / rows.total
+    if rarer < RARE and rows.sets is None:
         methods = ["weights", "oversample", "undersample", "smote", "rose"]
         large = len(rows) * prepared.width > 3e5
         lines += [
@@ -215,22 +273,27 @@ def starter_spec(
         keys["outcome"]["event"] = event
     basic = dump(keys | {"data": data | {"path": table.file}}, "  ")
 
-    def prepared() -> Prepared:
-        return prepare(_job(keys), table.copy, refuse_codes=False)
-
-    try:
+    def with_roles() -> Prepared:
+        """Incomplete rows are kept for now, if they could be imputed."""
         roles = _roles(keys, table)
         if "predictors" in keys:
             roles.pop("exclude", None)
-        keys |= {key: value for key, value in roles.items() if key not in given}
-        found = prepared()
-        if repeated := [f.term for f in found.dataset.findings if f.code == "repeated_id"]:
-            keys["id"] = repeated[0]
-        settled = _settled_codes(found.dataset)
+        keys.update({key: value for key, value in roles.items() if key not in given})
+        trial = {"missing": "multiple"} if _would_impute(keys) else {}
+        return prepare(_job(keys | trial), table.copy, refuse_doubts=False)
+
+    try:
+        found = with_roles()
+        design, settled = _design(keys, found.dataset), _settled_codes(found.dataset)
+        keys |= design
+        if "matched" in design and "validation" not in given:
+            keys.pop("validation", None)
         for name, rules in settled.items():
             _add_rules(keys, name, rules)
-        if repeated or settled:
-            found = prepared()
+        if design or settled:
+            found = with_roles()
+        if _would_impute(keys) and _incomplete(found)[0] > FEW_INCOMPLETE:
+            keys["missing"] = _imputation(found)
     except InputError as error:
         if any(isinstance(problem, KeyProblem) for problem in error.problems):
             raise

@@ -6,17 +6,18 @@ import numpy as np
 
 from logitreport.data.dataset import Dataset
 from logitreport.data.roles import term_mentions
-from logitreport.data.rows import Rows, Variable
+from logitreport.data.rows import Rows, Variable, is_missing
 from logitreport.errors import Problems, listing, shown
+from logitreport.model.fitting import Binary
+from logitreport.model.matched import Matched
 from logitreport.model.preparation import Prepared
-from logitreport.model.terms.encoding import Encoding
+from logitreport.model.terms.encoding import Design, Encoding, count_columns
 from logitreport.model.terms.kinds import bin_names
 from logitreport.model.terms.term import Term
 from logitreport.spec.base import name_key
 from logitreport.spec.load import Job
 from logitreport.spec.yaml_text import KeyPath
 from logitreport.stats.distribution import Distribution
-from logitreport.stats.fitting.rank import independent_columns
 
 MOST_SUBGROUPS = 30
 
@@ -56,6 +57,18 @@ def _check_cuts(job: Job, variable: Variable, cuts: list[float], rows: Rows) -> 
             )
 
 
+def _check_nothing_is_idle(job: Job, prepared: Prepared, name: str) -> None:
+    assert job.spec.exposure is not None
+    cuts, values = tuple(job.spec.exposure.cuts or ()), prepared.dataset.rows.columns[name]
+    if cuts and any(t.variables == (name,) and t.cuts not in ((), cuts) for t in prepared.terms):
+        raise job.origin.error(
+            ("exposure", "cuts"), "its bins already have other cuts. Keep one list."
+        )
+    if prepared.dataset.rules[name].at and len(np.unique(values[~is_missing(values)])) == 2:
+        message = f"{shown(name)} has two values, which are compared. Remove at."
+        raise job.origin.error(("variables", name, "at"), message)
+
+
 def _check_subgroup(job: Job, dataset: Dataset, exposure: str, name: str, path: KeyPath) -> None:
     if name in (exposure, dataset.outcome.name):
         role = "exposure" if name == exposure else "outcome"
@@ -70,13 +83,26 @@ def _check_subgroup(job: Job, dataset: Dataset, exposure: str, name: str, path: 
 
 def _check_separable(job: Job, dataset: Dataset, name: str, terms: list[Term]) -> None:
     """The fit would drop the dependent covariate, and the effect would pass as adjusted."""
-    rows = dataset.rows
-    encoding = Encoding.learn(terms, rows, dataset.variables, impute=job.spec.missing != "drop")
-    if len(owners := encoding.owners) >= rows.total:  # selection has yet to thin them out
+    rows, kind = dataset.rows, job.spec.missing.kind
+    if kind == "multiple":
+        gaps = [is_missing(rows.columns[own]) for term in terms for own in term.variables]
+        rows = rows.take(np.flatnonzero(~np.logical_or.reduce(gaps)))
+    # Too few rows make any columns dependent. Selection or imputation has yet to mend that.
+    if count_columns(terms, dataset.rows, dataset.variables) + 1 >= rows.total / (
+        1 + 4 * (kind == "multiple")
+    ):
         return
-    basis = independent_columns(encoding.matrix(rows.columns, len(rows)), rows.w)
+    design = Design.of(Encoding.learn(terms, rows, dataset.variables, kind == "impute"), rows)
+    encoding, owners = design.encoding, design.encoding.owners
+    basis = (Binary() if rows.sets is None else Matched()).likelihood(design).independent_columns()
     own = encoding.columns_of(term for term in terms if term.variables == (name,))
     own = np.setdiff1d(own, encoding.indicator_columns())
+    if rows.sets is not None and not np.isin(own, basis.kept).any():
+        raise job.origin.error(
+            ("exposure", "column"),
+            f"{shown(name)} is the same throughout each matched set, so it has no effect to "
+            "estimate.",
+        )
     dropped = np.setdiff1d(np.arange(len(owners)), [*basis.kept, *own]).tolist()
     tied = (owners[column] for column in dropped if np.isin(basis.sources(column), own).any())
     if names := list(dict.fromkeys(term.name for term in tied if term)):
@@ -107,6 +133,7 @@ def resolve_exposure(job: Job, prepared: Prepared, rows: Rows) -> ExposureReques
     with problems.collect():
         if keys.cuts:
             _check_cuts(job, dataset.variables[name], keys.cuts, rows)
+        _check_nothing_is_idle(job, prepared, name)
     for index, own in enumerate(subgroups):
         with problems.collect():
             _check_subgroup(job, dataset, name, own, ("exposure", "subgroups", index))

@@ -9,10 +9,11 @@ import numpy as np
 
 from logitreport.data.rows import Rows
 from logitreport.model.family import Prediction
+from logitreport.model.imputation.filler import Filler
 from logitreport.model.terms.encoding import Design, Encoding
 from logitreport.model.terms.term import Term
 from logitreport.spec.analysis_keys import ModelKeys
-from logitreport.stats.arrays import Floats, Ints, Values, linear_predictor
+from logitreport.stats.arrays import Floats, Ints, Values, linear_predictor, logit
 from logitreport.stats.fitting.binomial import Binomial, fit_intercept
 from logitreport.stats.fitting.estimates import Estimates
 from logitreport.stats.fitting.firth import Factor, FirthLikelihood
@@ -38,6 +39,9 @@ class Fitted:
     separation: Separation | None
     fit: Fit
     beta: Floats  # for probabilities: under Firth, with the intercept refitted
+    inner: "Fitted | None" = None  # the fit to these very rows, if `beta` is pooled or shifted
+    shift: float = 0.0  # of the intercept, to the population's rate
+    filler: Filler | None = None
 
     @property
     def encoding(self) -> Encoding:
@@ -50,6 +54,26 @@ class Fitted:
     @property
     def parameters(self) -> int:
         return len(self.basis.kept)
+
+    @property
+    def coefficients(self) -> Floats:
+        """Those that the odds ratios come from."""
+        return self.fit.beta
+
+    @property
+    def converged(self) -> bool:
+        return self.fit.converged
+
+    @property
+    def ml_deviance(self) -> float:
+        return max(self.ml.deviance, 0.0)
+
+    @property
+    def deviance(self) -> float:
+        """Without any penalty, at the estimates."""
+        if self.estimator == "ml":
+            return self.ml_deviance
+        return float(self.ml.likelihood.evaluate(self.fit.beta[None])[0][0])
 
     @cached_property
     def blocks(self) -> dict[Term, Ints]:
@@ -86,10 +110,8 @@ class Fitted:
     def criteria(self) -> tuple[float, float]:
         """AIC and BIC at the maximum likelihood; NaN under sampling weights."""
         rows = self.design.rows
-        deviance = max(self.ml.deviance, 0.0) if rows.counted else np.nan
-        return deviance + 2 * self.parameters, deviance + float(
-            np.log(rows.total)
-        ) * self.parameters
+        deviance = self.ml_deviance if rows.counted else np.nan
+        return deviance + 2 * self.parameters, deviance + rows.bic_penalty * self.parameters
 
     @cached_property
     def own_log_odds(self) -> Floats:
@@ -99,6 +121,8 @@ class Fitted:
         if rows.columns is self.design.rows.columns:
             return self.own_log_odds
         x = self.encoding.matrix(rows.columns, len(rows))
+        if self.filler is not None:
+            self.filler.fill(x, self.encoding, rows.columns)
         return linear_predictor(x, self.beta, rows.offset)
 
     def predict(self, rows: Rows) -> Prediction:
@@ -119,9 +143,10 @@ class Fitted:
         x = self.encoding.matrix(settings, count)
         x = x[::2] - x[1::2] if paired else x
         kept, owners = x[:, self.basis.kept], self.encoding.owners
+        is_matched = self.design.rows.sets is not None
         for column in np.setdiff1d(np.arange(len(owners)), self.basis.kept).tolist():
             term = owners[column]
-            if term is not None and (term in self.blocks or term.crosses):
+            if term is not None and (term in self.blocks or term.crosses or is_matched):
                 terms = [term, *(owners[k] for k in self.basis.sources(column))]
                 if any(name in varied for t in terms if t for name in t.variables):
                     kept[abs(x[:, column] - kept @ self.basis.recipe[:, column]) > 1e-5] = np.nan
@@ -129,7 +154,7 @@ class Fitted:
 
     def finite_coefficients(self) -> dict[str, float]:
         """NaN for those that run off to infinity."""
-        values = self.to_raw @ self.fit.beta
+        values = self.to_raw @ self.coefficients
         if self.separation is not None and self.estimator == "ml":
             values[~self.separation.estimable(self.to_raw)] = np.nan
         return dict(zip(self.names, values.tolist(), strict=True))
@@ -165,10 +190,12 @@ def _largest_factor(design: Design, basis: Basis) -> Factor | None:
     return Factor(coding.codes(design.rows.columns[coding.variable]), columns)
 
 
-def fit_design(design: Design, estimator: Estimator, near: Fitted | None = None) -> Fitted:
+def fit_design(
+    design: Design, estimator: Estimator, near: Fitted | None = None, basis: Basis | None = None
+) -> Fitted:
     """`near` speeds the fit up if it has the same columns, and never changes the answer."""
     rows = design.rows
-    basis = independent_columns(design.x, rows.w)
+    basis = basis or independent_columns(design.x, rows.w)
     likelihood = Binary().likelihood(design).keeping(basis.kept)
     if near is not None and not (
         near.encoding == design.encoding and np.array_equal(near.basis.kept, basis.kept)
@@ -200,6 +227,16 @@ def refit(fitted: Fitted, w: Floats, estimator: Estimator) -> Fitted:
     )
 
 
+def in_population(fitted: Fitted) -> Fitted:
+    """Sampling by outcome changes the intercept alone (Prentice and Pyke)."""
+    rows = fitted.design.rows
+    if rows.population_rate is None:
+        return fitted
+    shift = float(np.diff(logit(np.array([rows.events / rows.total, rows.population_rate])))[0])
+    beta = np.r_[fitted.beta[0] + shift, fitted.beta[1:]]
+    return replace(fitted, beta=beta, inner=fitted, shift=shift)
+
+
 @dataclass(frozen=True)
 class Binary:
     """The `Family` for two classes."""
@@ -211,4 +248,4 @@ class Binary:
         return Binomial(design.x, rows.y, rows.w, rows.offset)
 
     def fit(self, design: Design, near: Fitted | None = None) -> Fitted:
-        return fit_design(design, self.estimator, near)
+        return in_population(fit_design(design, self.estimator, near))

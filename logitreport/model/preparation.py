@@ -6,6 +6,7 @@ import numpy as np
 
 from logitreport.data.cells.columns import Column
 from logitreport.data.dataset import Dataset, assemble
+from logitreport.data.matching import sets_error
 from logitreport.data.predictors import MOST_COLUMNS
 from logitreport.data.reader import Reader
 from logitreport.data.roles import term_mentions
@@ -99,10 +100,11 @@ def _checked_width(job: Job, dataset: Dataset, terms: list[Term]) -> int:
     return width
 
 
-def prepare(job: Job, source: TableSource, refuse_codes: bool = True) -> Prepared:
+def prepare(job: Job, source: TableSource, refuse_doubts: bool = True) -> Prepared:
+    """`init` settles suspect codes and matched sets itself, so it needs no refusal of them."""
     spec, problems = job.spec, Problems()
     typed = type_columns(job, source, problems)
-    for name, codes in typed.predictors.codes.items() if refuse_codes else ():
+    for name, codes in typed.predictors.codes.items() if refuse_doubts else ():
         problems.add(typed.reader.codes_error(name, codes))
     _check_terms(typed, problems)
     problems.raise_any()
@@ -127,6 +129,8 @@ def prepare(job: Job, source: TableSource, refuse_codes: bool = True) -> Prepare
         }
     dataset = assemble(typed)
     _check_for_counts(job, dataset)
+    if refuse_doubts and (sets := next((own for own in dataset.set_columns if own.role), None)):
+        raise sets_error(typed, sets)
     models = (terms, *rivals.values(), *adjustments.values())
     widths = [_checked_width(job, dataset, own) for own in models]
     return Prepared(dataset, terms, rivals, adjustments, widths[0])

@@ -8,6 +8,8 @@ import numpy as np
 
 from logitreport.data.rows import Rows, Variable, without_codes
 from logitreport.model.family import AnyFit, Family
+from logitreport.model.imputation.imputer import Imputer
+from logitreport.model.imputation.pooling import stacked
 from logitreport.model.selection import Choice, Selector
 from logitreport.model.terms.coding import Coding
 from logitreport.model.terms.encoding import Design, Encoding
@@ -24,6 +26,7 @@ class Refinement:
 
 @dataclass(frozen=True)
 class Trained(Generic[AnyFit]):
+    rows: Rows  # as they were given, before any imputation
     full: Design
     selected: list[Term]
     final: AnyFit
@@ -46,28 +49,33 @@ class Procedure(Generic[AnyFit]):
     selection: SelectionKeys
     keep: list[Term]
     seed: int
+    imputer: Imputer | None = None
 
     def design(self, terms: Collection[Term], rows: Rows) -> Design:
         return Design.of(Encoding.learn(terms, rows, self.variables, self.impute), rows)
 
     def selector(self, design: Design) -> Selector:
+        design = stacked(design)
         likelihood = self.family.likelihood(design)
         return Selector(design, likelihood, self.keep, self.selection.lasso, self.seed)
 
     def train(self, rows: Rows, like: Trained[AnyFit] | None = None) -> Trained[AnyFit]:
         """`like` was trained on these rows under other weights, and lends its matrix."""
-        if like is None:
+        if self.imputer is not None:  # afresh, since `like` was imputed from held-out outcomes
+            full = self.design(self.terms, self.imputer.complete(rows, resampled=like is not None))
+        elif like is None:
             full = self.design(self.terms, rows)
         else:
             full = like.full.relearned(rows, self.variables, self.impute)
-        selector = self.selector(full)
         use = self.selection.use
-        selected = self.terms if use == "full" else selector.choose(use).terms
+        searched = use != "full" or (like is None and self.selection.methods)
+        selector = self.selector(full) if searched else None
+        selected = self.terms if selector is None or use == "full" else selector.choose(use).terms
         design, refinement = full if use == "full" else with_aliased_parts(full, selected), None
         if self.selection.refine:
             design, refinement = self._refine(design)
         final = self.family.fit(design, like.final if like else None)
-        return Trained(full, selected, final, selector, refinement)
+        return Trained(rows, full, selected, final, selector, refinement)
 
     def _refine(self, design: Design) -> tuple[Design, Refinement]:
         encoding, rows = design.encoding, design.rows

@@ -1,6 +1,6 @@
 """Refitting a model's terms on rows whose classes have been evened out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -109,6 +109,10 @@ class Rebalancing:
     seed: int
 
     def __call__(self, fitted: Fitted, index: int) -> Fitted:
+        """Of several imputed tables, the first is rebalanced."""
+        return replace(self._refit(fitted.inner or fitted, index), filler=fitted.filler)
+
+    def _refit(self, fitted: Fitted, index: int) -> Fitted:
         method, estimator = self.method, self.estimator
         rng = random_stream(self.seed, method, index)
         rows = fitted.design.rows

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from logitreport.data.cells.levels import match_level
-from logitreport.data.rows import Rows, Variable
+from logitreport.data.rows import Rows, Variable, is_missing
 from logitreport.errors import Problems, shown, suggestion
 from logitreport.model.exposure import ExposureRequest, resolve_exposure
 from logitreport.model.preparation import Prepared
@@ -17,6 +17,8 @@ from logitreport.spec.dump import flow
 from logitreport.spec.load import Job
 from logitreport.spec.yaml_text import KeyPath
 from logitreport.stats.metrics.scored import Scored, auc
+
+FEWEST_KNOWN = 10
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,9 @@ class _Resolver:
 
     def quoted(self, variable: Variable, rows: Rows) -> Quoted:
         rules, found = self.dataset.rules[variable.name], {}
+        if rules.at and all(t.cuts for t in self.terms if t.variables == (variable.name,)):
+            message = f"{variable.name} is in bins, which are compared as wholes. Remove at."
+            raise self.job.origin.error(("variables", variable.name, "at"), message)
         amounts = variable.measured(rows.columns[variable.name])
         low, high = np.nanmin(amounts), np.nanmax(amounts)
         for key, written in (("reference", [rules.reference]), ("at", rules.at or [])):
@@ -146,12 +151,25 @@ class _Resolver:
 def _check_width(job: Job, columns: int, train: Rows) -> None:
     selection = job.spec.selection
     from_full = [m for m in selection.all_methods if METHODS[m][0] in ("backward", "best_subset")]
-    if columns >= round(train.total) and (selection.use == "full" or from_full):
+    size = round(train.total) - (0 if train.sets is None else len(np.unique(train.sets)) - 1)
+    if columns >= size and (selection.use == "full" or from_full):
         raise job.origin.error(
             ("predictors",),
             f"{columns:,} columns can't all be estimated from {round(train.total):,} rows. List "
             "fewer predictors, or write selection: {methods: [lasso], use: lasso}.",
         )
+
+
+def _check_donors(job: Job, prepared: Prepared, train: Rows) -> None:
+    for name, variable in prepared.dataset.variables.items():
+        values = train.columns[name]
+        known = int((~is_missing(variable.measured(values))).sum())
+        if known < FEWEST_KNOWN and is_missing(values).any():
+            raise job.origin.error(
+                ("missing",),
+                f"{shown(name)} has a value in only {known} training rows, too few to impute the "
+                f"others from. It needs {FEWEST_KNOWN}; leave it out.",
+            )
 
 
 def _check_direction(job: Job, name: str, train: Rows) -> None:
@@ -195,6 +213,9 @@ def resolve_references(job: Job, prepared: Prepared, train: Rows) -> References:
     with problems.collect():
         if exposure := resolve_exposure(job, prepared, train):
             keep += [term for term in prepared.terms if term.variables == (exposure.name,)]
+    with problems.collect():
+        if spec.missing.kind == "multiple":
+            _check_donors(job, prepared, train)
     with problems.collect():
         _check_width(job, prepared.width, train)
     problems.raise_any()

@@ -12,7 +12,6 @@ from logitreport.model.terms.term import Product, Term
 from logitreport.spec.analysis_keys import METHODS, Criterion, LassoKeys, Method
 from logitreport.stats.arrays import Floats, Ints
 from logitreport.stats.fitting.likelihood import Likelihood
-from logitreport.stats.fitting.rank import independent_columns
 from logitreport.stats.resample import Fold
 from logitreport.stats.selection.lasso import LassoPath, cross_validated_lasso
 from logitreport.stats.selection.stepwise import Candidates, Step, Terms, stepwise
@@ -64,8 +63,8 @@ class Selector:
         x, encoding = self.design.x, self.design.encoding
         if is_wide(self.design):
             return np.flatnonzero(abs(x).max(axis=0) > 1e-6), set()
-        basis = independent_columns(x, self.design.rows.w)
-        usable, entangled = basis.kept.tolist(), set[Term]()
+        basis = self._whole.independent_columns()
+        usable, entangled = np.union1d([0], basis.kept).tolist(), set[Term]()
         present = {encoding.owners[column] for column in usable}
         for column in np.setdiff1d(np.arange(x.shape[1]), basis.kept).tolist():
             term = encoding.owners[column]
@@ -122,7 +121,7 @@ class Selector:
         return SubsetSearch(self.candidates)
 
     def penalty(self, criterion: Criterion) -> float:
-        return 2.0 if criterion == "aic" else float(np.log(self.design.rows.total))
+        return 2.0 if criterion == "aic" else self.design.rows.bic_penalty
 
     def choose(self, method: Method) -> Choice:
         if method not in self._choices:

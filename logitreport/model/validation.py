@@ -67,7 +67,7 @@ def _score_fold(
     numbered: tuple[int, Fold],
 ) -> dict[ModelName, Floats]:
     index, fold = numbered
-    rows = like.full.rows
+    rows = like.rows
     trained = lineup.procedure.train(rows.weighted(fold.fitting_weights(rows.w)), like)
     models, held = lineup.fit(trained, index, near), rows.part(fold)
     scores = {model: model.predict(held).log_odds for model in set(models.values())}
@@ -99,7 +99,7 @@ Optimism = Callable[[AnyFit, Rows, Rows], Floats]
 def _draw(
     procedure: Procedure[AnyFit], like: Trained[AnyFit], optimism: Optimism[AnyFit], index: int
 ) -> Draw | None:
-    rows = like.full.rows
+    rows = like.rows
     rng = random_stream(procedure.seed, "bootstrap", index)
     drawn = rows.weighted(bootstrap_weights(rows.units, rng))
     if not has_both_outcomes(drawn):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from logitreport.document.charts import Chart, Figure
+from logitreport.document.charts import Chart, Figure, Numbers, Style
 from logitreport.document.numbers import Number, fixed, interval
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
@@ -33,6 +33,28 @@ def head_of_metrics(table: Table, first: str, names: Iterable[str], say: Words) 
 def metric_cells(metrics: Mapping[str, Metric | HeldOut], names: Iterable[str]) -> list[Number]:
     chosen = (metrics[name] for name in names)
     return [cell for m in chosen for cell in (fixed(m.value), interval(m.low, m.high))]
+
+
+def draw_shares(
+    figure: Figure,
+    title: str,
+    levels: list[str] | None,
+    edges: Numbers | None,
+    shares: tuple[Numbers, Numbers],
+    labels: tuple[str, str],
+    x_style: Style = "number",
+) -> None:
+    """Two distributions of one column, at its levels or between edges. The second stands out."""
+    chart = figure.chart(
+        title=title, x_names=levels, y_limits=(0, None), y_style="percent", x_style=x_style
+    )
+    if edges is None:
+        places = range(len(shares[0]))
+        chart.bars(places, shares[0], "muted", labels[0], 0.38, -0.19)
+        chart.bars(places, shares[1], 0, labels[1], 0.38, 0.19, hollow=True)
+    else:
+        chart.histogram(edges, shares[0], "muted", labels[0])
+        chart.histogram(edges, shares[1], 0, labels[1], outline=True)
 
 
 def roc_chart(figure: Figure, say: Words) -> Chart:

@@ -13,6 +13,7 @@ from logitreport.sections.evaluation import page as evaluation
 from logitreport.sections.exposure import page as exposure
 from logitreport.sections.findings.context import Context
 from logitreport.sections.findings.page import cautions
+from logitreport.sections.imputation import page as imputation
 from logitreport.sections.model import page as model
 from logitreport.sections.primer import page as primer
 from logitreport.sections.rebalancing import page as rebalancing
@@ -24,8 +25,8 @@ from logitreport.sections.summary import page as summary
 SECTIONS: tuple[Section[Results], ...] = tuple(
     page.SECTION
     for page in (
-        summary, changes, primer, data, exposure, selection, model, effects, diagnostics,
-        evaluation, comparison, rebalancing, appendix,
+        summary, changes, primer, data, exposure, selection, model, imputation, effects,
+        diagnostics, evaluation, comparison, rebalancing, appendix,
     )
 )  # fmt: skip
 
@@ -39,19 +40,25 @@ def _cautions(r: Results, say: Words) -> object:
 CAUTIONS = Section("cautions", facts=_cautions)
 
 
-def subject(r: Results) -> Subject:
+def _validation(r: Results) -> Validation | None:
+    if r.headline is None or r.threshold is None:
+        return None
     test, threshold = r.evaluation.get("test"), r.threshold
+    return Validation(
+        test.n if test else None,
+        r.headline.folds,
+        threshold.value,
+        threshold.rule,
+        threshold.target,
+        threshold.chosen_on,
+        r.appendix.settings["validation"]["test_from"],
+    )
+
+
+def subject(r: Results) -> Subject:
     return replace(
         subject_of(r.model.level, r.data.dividers | r.data.variables, r.data.outcome),
         terms={name: (term.wording, term.variables) for name, term in r.model.term_parts.items()},
         columns=r.model.columns,
-        validation=Validation(
-            test.n if test else None,
-            r.headline.folds,
-            threshold.value,
-            threshold.rule,
-            threshold.target,
-            threshold.chosen_on,
-            r.appendix.settings["validation"]["test_from"],
-        ),
+        validation=_validation(r),
     )

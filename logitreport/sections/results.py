@@ -30,6 +30,7 @@ from logitreport.sections.evaluation.result import (
 from logitreport.sections.evaluation.subgroups import SUBGROUPS
 from logitreport.sections.exposure.result import EXPOSURE, Exposure
 from logitreport.sections.findings.checks import Check, alarm_codes, apply_rules, by_urgency
+from logitreport.sections.imputation.result import IMPUTATION, Imputation
 from logitreport.sections.model.coefficients import Coefficient
 from logitreport.sections.model.odds_ratios import CRUDE, ODDS_RATIOS, PredictorRatios
 from logitreport.sections.model.result import FINAL_MODEL, FinalModel
@@ -66,19 +67,20 @@ class Results:
     model: FinalModel = by(FINAL_MODEL)
     odds_ratios: dict[str, PredictorRatios] = by(ODDS_RATIOS)
     crude: dict[str, Coefficient] = by(CRUDE)
-    marginal_effects: dict[str, MarginalEffect] = by(MARGINAL_EFFECTS)
+    marginal_effects: dict[str, MarginalEffect] = by(MARGINAL_EFFECTS, dict)
+    imputation: Imputation | None = by(IMPUTATION)
     highlights: Highlights = by(HIGHLIGHTS, page_only=True)
     effects: Effects | None = by(EFFECTS, page_only=True)
     scenarios: list[Scenario] = by(SCENARIOS)
     diagnostics: Diagnostics = by(DIAGNOSTICS)
-    evaluation: dict[str, Performance] = by(EVALUATION)
-    headline: Headline = by(HEADLINE)
-    threshold: Threshold = by(THRESHOLD)
-    deciles: list[Decile] = by(DECILES)
+    evaluation: dict[str, Performance] = by(EVALUATION, dict)
+    headline: Headline | None = by(HEADLINE)
+    threshold: Threshold | None = by(THRESHOLD)
+    deciles: list[Decile] = by(DECILES, list)
     curves: Curves | None = by(CURVES, page_only=True)
     bootstrap: Bootstrap | None = by(BOOTSTRAP)
     subgroups: dict[str, dict[str, Performance]] = by(SUBGROUPS, dict)
-    comparison: dict[str, Contender] = by(COMPARISON)
+    comparison: dict[str, Contender] = by(COMPARISON, dict)
     rebalancing: dict[str, Rebalanced] = by(REBALANCING, dict)
     appendix: Recipe = by(RECIPE)
     findings: list[Finding]
@@ -109,3 +111,14 @@ def compute_results(study: Study, progress: Progress) -> Results:
         checks=apply_rules(study, found),
         run=this_run(),
     )
+
+
+def headline_of(r: Results) -> Headline:
+    """For sections that apply only to a model that predicts."""
+    assert r.headline is not None
+    return r.headline
+
+
+def threshold_of(r: Results) -> Threshold:
+    assert r.threshold is not None
+    return r.threshold

@@ -54,5 +54,6 @@ def subject_of(level: float, variables: Mapping[str, Variable], outcome: Outcome
     )
     if outcome is None:
         return Subject(level, labels, units)
+    labels[outcome.name] = outcome.label
     event = Event(outcome.name, outcome.label, outcome.event, outcome.non_event, outcome.counts)
     return Subject(level, labels, units, event=event)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, field_validator, model_validator
 
-from logitreport.spec.base import Keys, Limits, Positive, Scalar, Text, Texts, key, shorthand
+from logitreport.spec.base import Keys, Limits, Positive, Scalar, Share, Text, Texts, key, shorthand
 
 NUMBER_KEYS = ("per", "at", "summary", "score_range")
 
@@ -81,6 +81,9 @@ class OutcomeKeys(Keys):
     non_event: Texts | None = key(None, "The other values, where there are more than two in all.")
     events: Text | None = key(None, "For grouped data: the column that counts events.")
     non_events: Text | None = key(None, "For grouped data: the column that counts non-events.")
+    population_rate: Share | None = key(
+        None, "The population's event rate, where rows were sampled by their outcome."
+    )
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:

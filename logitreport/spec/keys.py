@@ -16,9 +16,10 @@ from logitreport.spec.analysis_keys import (
     ValidationKeys,
 )
 from logitreport.spec.base import Keys, OneOrMore, Scalar, Text, Texts, key, shorthand
+from logitreport.spec.conflicts import design_conflicts
 from logitreport.spec.data_keys import DataKeys, OutcomeKeys, VariableKeys, WeightKeys
 from logitreport.spec.report_keys import CheckKeys, OutputKeys
-from logitreport.spec.study_keys import ExposureEntry, TableOneKeys
+from logitreport.spec.study_keys import ExposureEntry, MissingEntry, MissingKeys, TableOneKeys
 from logitreport.spec.terms import EachOnce, TermEntry
 
 OWN_MODELS = ("full", "selected", "final")
@@ -46,9 +47,15 @@ class Spec(Keys):
     id: Text | None = key(None, "A column of identifiers. If they repeat, they are the clusters.")
     offset: Text | None = key(None, "A column of log-odds added with a coefficient of one.")
     variables: dict[Text, VariableKeys] = key({}, "Labels, units and types, by column.")
-    missing: Literal["drop", "impute"] = key("drop", "What to do with missing predictor values.")
+    missing: MissingEntry = key(
+        MissingKeys.model_construct(), "What to do with missing predictor values."
+    )
     weights: WeightKeys | None = key(None, "Frequency or sampling weights.")
     cluster: Texts = key([], "A column, or several whose combination names a cluster.")
+    strata: Text | None = key(None, "A survey's strata, in which any `cluster` is nested.")
+    matched: Text | None = key(
+        None, "The column of matched sets, or `false` if the rows only look matched."
+    )
     table_one: TableOneKeys = key(TableOneKeys.model_construct(), "The table of characteristics.")
     model: ModelKeys = key(ModelKeys.model_construct(), "How the model is fitted.")
     selection: SelectionKeys = key(SelectionKeys.model_construct(), "How terms are chosen.")
@@ -92,6 +99,17 @@ class Spec(Keys):
                 "from them all; remove it, or choose rows with data.where"
             )
         return self
+
+    @model_validator(mode="after")
+    def _suits_the_design(self) -> Self:
+        if conflict := next(design_conflicts(self), None):
+            raise ValueError(conflict)
+        return self
+
+    @property
+    def sets(self) -> str | None:
+        """The column of matched sets."""
+        return None if (self.matched or "false").casefold() == "false" else self.matched
 
     @property
     def counted(self) -> bool:

@@ -15,6 +15,7 @@ from logitreport.spec.keys import Spec
 from logitreport.spec.yaml_text import LARGEST_SPEC, TOO_LARGE, KeyPath, parse_yaml
 from logitreport.text import decode
 
+BRIEF_FORMS = {"data": "path", "outcome": "column", "exposure": "column", "missing": "kind"}
 MOST_HOPS = 20  # of `data.from`, which may lead in a circle
 
 
@@ -105,7 +106,7 @@ def _override(written: dict[str, Any], assignment: str) -> None:
     for parent in parents:
         inner = written.get(parent)
         if not isinstance(inner, dict):
-            brief = {"data": "path", "outcome": "column", "exposure": "column"}.get(parent)
+            brief = BRIEF_FORMS.get(parent)
             written[parent] = {brief: inner} if brief and inner else {}
         written = written[parent]
     structured = text.startswith(("[", "{", '"', "'")) and not text.startswith("{date}")
@@ -158,7 +159,7 @@ def _without(written: dict[str, Any], errors: list[ErrorDetails]) -> dict[str, A
     """The spec less its faulty keys; None if the data's problems would then be imaginary."""
     usable = copy.deepcopy(written)
     for path in (error["loc"] for error in errors if error["loc"]):
-        if path[0] in ("data", "exclude", "exposure", "missing") or path in (
+        if path[0] in ("data", "exclude", "exposure", "matched", "missing") or path in (
             ("predictors",),
             ("variables",),
         ):

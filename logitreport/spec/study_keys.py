@@ -1,6 +1,6 @@
 """The keys that say what a study asks, and how its rows are described."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
@@ -45,3 +45,27 @@ class TableOneKeys(Keys):
     by: Text | None = key(
         None, "The column whose groups are compared: by default an exposure's, or the outcome's."
     )
+
+
+class MissingKeys(Keys):
+    kind: Literal["drop", "impute", "multiple"] = key(
+        "drop",
+        "`impute` fills in the median, and `multiple` is multiple imputation. A bare word means "
+        "the same.",
+    )
+    imputations: int | None = key(
+        None, "The default is the percentage of incomplete rows, at least 20.", ge=5, le=1000
+    )
+    auxiliary: Texts = key([], "Columns that inform the imputations, and are no predictors.")
+
+    @model_validator(mode="after")
+    def _of_multiple(self) -> Self:
+        if self.kind != "multiple" and (self.imputations or self.auxiliary):
+            raise ValueError("imputations and auxiliary need kind: multiple")
+        return self
+
+
+MissingEntry = Annotated[
+    MissingKeys,
+    shorthand(lambda kind: {"kind": kind}, Literal["drop", "impute", "multiple"] | MissingKeys),
+]

@@ -1,7 +1,7 @@
 """How observations vary: independently, or as weighted rows or clusters that need a sandwich."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,10 +12,27 @@ from logitreport.stats.fitting.newton import Fit
 
 
 @dataclass(frozen=True, eq=False)
+class Strata:
+    """A design whose units all count, even those that no row at hand belongs to."""
+
+    of_row: Ints
+    units: Ints  # in each stratum
+    declared: bool = True  # by the spec; if not, the whole design is one stratum
+
+    def take(self, rows: Ints | Bools) -> "Strata":
+        return replace(self, of_row=self.of_row[rows])
+
+    def present(self, w: Floats) -> Ints:
+        return np.flatnonzero(np.bincount(self.of_row, w))
+
+
+@dataclass(frozen=True, eq=False)
 class Sampling:
     w: Floats
     counted: bool = True  # the weights count observations
     cluster: Ints | None = None
+    strata: Strata | None = None
+    counts: Floats | None = None  # of observations in each row, if `w` also weights them
 
     @property
     def robust(self) -> bool:
@@ -23,30 +40,46 @@ class Sampling:
 
     @cached_property
     def groups(self) -> int:
-        if self.cluster is None:
-            return int(np.count_nonzero(self.w))
-        return int(np.count_nonzero(np.bincount(self.cluster, self.w)))
+        if self.cluster is not None:
+            return int(np.count_nonzero(np.bincount(self.cluster, self.w)))
+        return int(np.count_nonzero(self.w)) if self.counts is None else round(self.counts.sum())
 
     @property
     def size(self) -> float:
         """How many independent units there are."""
         return self.groups if self.robust else float(self.w.sum())
 
+    @cached_property
+    def strata_count(self) -> int | None:
+        declared = self.strata is not None and self.strata.declared
+        return len(self.strata.present(self.w)) if self.strata and declared else None
+
     def df(self, parameters: int = 1) -> float:
-        """Degrees of freedom for t: G - 1 with clusters, and svyglm's with sampling weights."""
+        """Degrees of freedom for t: units less strata, or svyglm's with weights alone."""
         if not self.robust:
             return np.inf
-        return max(self.groups - (parameters if self.cluster is None else 1), 1)
+        lost = self.strata_count or (parameters if self.cluster is None else 1)
+        return max(self.groups - lost, 1)
 
     def take(self, rows: Ints | Bools) -> "Sampling":
         cluster = None if self.cluster is None else self.cluster[rows]
-        return Sampling(self.w[rows], self.counted, cluster)
+        counts = None if self.counts is None else self.counts[rows]
+        strata = self.strata and self.strata.take(rows)
+        return Sampling(self.w[rows], self.counted, cluster, strata, counts)
+
+    def at_rate(self, y: Floats, rate: float) -> "Sampling":
+        """For counted rows that were drawn by outcome, from a population with this event rate."""
+        w, strata = weights_at_rate(y, self.w, rate), None
+        if self.cluster is None:
+            sizes = np.bincount(y.astype(np.intp), self.w, 2).round().astype(np.int64)
+            strata = Strata(y.astype(np.intp), sizes)
+        return Sampling(w, False, self.cluster, strata, self.w)
 
     def variance(self, influence: Floats) -> float:
         """The variance of a statistic from one observation's influence in each row."""
         if not self.robust:
             return float(self.w @ influence**2)
-        return float(self._meat([np.ones(len(influence))], [influence])[0, 0])
+        return float(self.covariance([influence])[0, 0])
 
     def covariance(self, influences: Sequence[Floats]) -> Floats:
         """The same for several statistics, by the sandwich."""
@@ -61,12 +94,14 @@ class Sampling:
     @property
     def observations(self) -> Floats:
         """How many each row stands for: its count, or one under sampling weights."""
+        if self.counts is not None:
+            return self.counts
         return self.w if self.counted else np.ones(len(self.w))
 
     @property
     def weight_each(self) -> Floats:
         """The weight of each of a row's observations."""
-        return np.ones(len(self.w)) if self.counted else self.w
+        return np.ones(len(self.w)) if self.counted else self.w / np.maximum(self.observations, 1)
 
     def sandwich(self, fit: Fit) -> Floats:
         data = fit.likelihood
@@ -74,23 +109,45 @@ class Sampling:
         return fit.covariance @ self._meat(columns, data.residuals(fit.beta)) @ fit.covariance
 
     def _meat(self, columns: Sequence[Floats], residuals: Sequence[Floats]) -> Floats:
-        """The variance of the total score, whose parts are each a column times a residual."""
+        """The variance of the total score, whose parts are each a column times a residual.
+
+        In a stratum of n units it is n / (n − 1) times their sum of squares about their mean. One
+        that has a single unit is centred on the overall mean, which for scores is zero.
+        """
+        units = self.strata.units if self.strata else np.array([self.groups])
+        inflation = np.sqrt(units / np.maximum(units - 1, 1))
+        w = self.w * (inflation[self.strata.of_row] if self.strata else inflation[0])
         weighted = {id(own): own for own in residuals}  # most parameters share one
-        weighted = {key: own * self.w for key, own in weighted.items()}
+        weighted = {key: own * w for key, own in weighted.items()}
         pairs = [
             (column, weighted[id(own)]) for column, own in zip(columns, residuals, strict=True)
         ]
         if self.cluster is None:
-
-            def work(rows: slice) -> Floats:
-                scores = np.array([column[rows] * residual[rows] for column, residual in pairs])
-                return scores @ scores.T
-
-            meat = over_blocks(work, len(self.w), len(pairs))
+            meat = self._squares_of_rows(pairs)
         else:
             totals = np.array([np.bincount(self.cluster, a * b) for a, b in pairs])
             meat = totals @ totals.T
-        return meat * self.groups / max(self.groups - 1, 1)
+        if self.strata is None:
+            return meat
+        sums = np.array([np.bincount(self.strata.of_row, a * b, len(units)) for a, b in pairs])
+        return np.asarray(meat - sums * ((units > 1) / np.maximum(units, 1)) @ sums.T)
+
+    def _squares_of_rows(self, pairs: list[tuple[Floats, Floats]]) -> Floats:
+        def work(rows: slice) -> Floats:
+            scores = np.array([column[rows] * residual[rows] for column, residual in pairs])
+            if self.counts is not None:
+                scores /= np.sqrt(self.counts[rows])
+            return scores @ scores.T
+
+        return over_blocks(work, len(self.w), len(pairs))
+
+
+def weights_at_rate(y: Floats, w: Floats, rate: float) -> Floats:
+    """With the same total, of which events have this share. One outcome alone stays as it is."""
+    share = float(w @ y / w.sum())
+    if not 0 < share < 1:
+        return w
+    return w * np.where(y == 1, rate / share, (1 - rate) / (1 - share))
 
 
 def critical_value(level: float, df: float = np.inf) -> float:

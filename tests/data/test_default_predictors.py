@@ -38,7 +38,7 @@ def reasons(**columns):
     job = load_job({"outcome": "y"})
     frame = simulated(0).assign(**columns)
     return prepare(
-        job, lambda: read_job_table(job, frame), refuse_codes=False
+        job, lambda: read_job_table(job, frame), refuse_doubts=False
     ).dataset.account.unused_columns
 
 

@@ -1,5 +1,5 @@
 # Writes the cases for exposures and study designs. Run from this folder: Rscript studies.R
-# It needs logistf, marginaleffects, mice, sandwich, survey and survival.
+# It needs logistf, marginaleffects, mice, mitml, sandwich, survey and survival.
 source("lib.R")
 suppressMessages(for (p in c("splines", "survey", "survival")) library(p, character.only = TRUE))
 
@@ -126,3 +126,108 @@ table_one: {by: sch.wide}",
          stype = list(p = svychisq(~stype + sch.wide, design)$p.value[[1]]))),
        exposure = list(models = list(final = list(`stype[H]` = by_wald(final, "stypeH", final$df.residual))),
          contrasts = list(`stype[H]` = contrast_of(final, "stype", c("E", "H"), df = final$df.residual, wts = d$pw, newdata = d)))))
+
+options(survey.lonely.psu = "adjust")
+designed <- function(fit, df) list(df = df, coefficients = by_name(column_names(names(coef(fit)), fit$xlevels), function(j)
+  list(estimate = coef(fit)[[j]], se = SE(fit)[[j]], low = coef(fit)[[j]] - qt(.975, df) * SE(fit)[[j]])))
+term_p <- function(fit, term, df) list(p = drop(regTermTest(fit, term, df = df)$p))
+SURVEY <- "
+outcome: {column: HI_CHOL}
+weights: {column: WTMEC2YR, kind: sampling}
+strata: SDMVSTRA"
+d <- load_data("nhanes"); whole <- svydesign(~SDMVPSU, strata = ~SDMVSTRA, weights = ~WTMEC2YR, nest = TRUE, data = d)
+design <- subset(whole, !is.na(HI_CHOL)); df <- degf(design); final <- robust(HI_CHOL ~ RIAGENDR + race + agecat)
+case("survey-exposure", "nhanes", paste0(SURVEY, "
+cluster: SDMVPSU
+exposure: {column: RIAGENDR, subgroups: [race]}
+predictors: [race, agecat]"),
+  list(model = c(designed(final, df), list(strata = 15, term_tests = list(race = term_p(final, ~race, df)))),
+       table_one = list(rows = list(race = list(p = svychisq(~race + RIAGENDR, design)$p.value[[1]]))),
+       exposure = list(subgroups = list(race = list(p_interaction = term_p(robust(HI_CHOL ~ agecat + RIAGENDR * race), ~RIAGENDR:race, df)$p)),
+         contrasts = list(`RIAGENDR[male]` = contrast_of(final, "RIAGENDR", c("female", "male"), df = df, wts = weights(design), newdata = design$variables)))))
+
+design <- subset(whole, !is.na(HI_CHOL) & race == "other" & agecat == "60+")
+write_case("cases/survey-subpopulation", paste0("data: {path: ../../../tables/nhanes.csv, where: {race: other, agecat: 60+}}", SURVEY, "
+cluster: SDMVPSU
+predictors: [RIAGENDR]"), list(model = designed(robust(HI_CHOL ~ RIAGENDR), degf(design))))
+
+design <- subset(svydesign(~1, strata = ~SDMVSTRA, weights = ~WTMEC2YR, data = d), !is.na(HI_CHOL))
+case("survey-without-units", "nhanes", paste0(SURVEY, "
+predictors: [race]"), list(model = designed(robust(HI_CHOL ~ race), degf(design))))
+
+d <- load_data("schools"); design <- svydesign(~1, strata = ~meals, weights = ~pw, data = d)
+case("survey-lonely-strata", "schools", "
+outcome: {column: sch.wide}
+weights: {column: pw, kind: sampling}
+strata: meals
+predictors: [ell, stype]",
+  list(model = designed(robust(sch.wide ~ ell + stype), degf(design)), findings = list(`$has` = list(list(code = "lonely_strata")))))
+
+conditional <- function(terms, sets, d) clogit(reformulate(c(terms, sprintf("strata(%s)", sets)), "case"), d, eps = 1e-12, toler.chol = 1e-14)
+lr_of <- function(small, large) 2 * (tail(large$loglik, 1) - tail(small$loglik, 1))
+matched_of <- function(terms, sets, d) {
+  fit <- conditional(terms, sets, d)
+  list(estimator = "conditional", deviance = -2 * fit$loglik[2], aic = AIC(fit), bic = BIC(fit),
+       term_tests = by_name(terms, function(j) list(statistic = lr_of(conditional(terms[-j], sets, d), fit))),
+       coefficients = by_name(terms, function(j) {
+         b <- coef(fit)[[j]]; se <- sqrt(vcov(fit)[j, j])
+         gap <- function(at) lr_of(conditional(c(terms[-j], sprintf("offset(%.12f * %s)", at, terms[j])), sets, d), fit) - qchisq(.95, 1)
+         bound <- function(side) near(uniroot(gap, b + side * se * c(1, 3), tol = 1e-9)$root, se * 1e-3)
+         list(estimate = b, se = se, low = bound(-1), high = bound(1))
+       }))
+}
+d <- load_data("infert"); terms <- c("spontaneous", "induced"); fit <- conditional(terms, "stratum", d)
+moves <- residuals(clogit(case ~ spontaneous + induced + strata(stratum), d, method = "approximate"), "dfbeta", collapse = d$stratum)
+cook <- rowSums((moves %*% solve(vcov(fit))) * moves) / 2
+case("matched-one-case", "infert", "
+outcome: {column: case}
+matched: stratum
+predictors: [spontaneous, induced, age]",
+  list(model = matched_of(terms, "stratum", d), findings = list(`$has` = list(list(code = "constant_in_sets", term = "age"))),
+       diagnostics = list(influential_sets = setNames(list(list(cook = max(cook))), match(which.max(cook), d$stratum)))))
+
+terms <- c("spontaneous", "induced", "parity", "age"); subsets <- unlist(lapply(1:4, combn, x = terms, simplify = FALSE), FALSE)
+aic <- vapply(subsets, function(own) AIC(conditional(own, "education", d)), 0)
+case("matched-several-cases", "infert", "
+outcome: {column: case}
+matched: education
+predictors: [spontaneous, induced, parity, age]
+selection: {methods: [best_subset_aic, backward_aic]}",
+  list(model = matched_of(terms, "education", d), selection = sapply(c("best_subset_aic", "backward_aic"), simplify = FALSE,
+       function(method) list(terms = set_of(subsets[[which.min(aic)]]), criterion = min(aic)))))
+
+d <- load_data("nhefs"); d$case <- d$death
+case("matched-large-sets", "nhefs", "
+outcome: {column: death}
+matched: sex
+predictors: [smokeyrs, smokeintensity]", list(model = matched_of(c("smokeyrs", "smokeintensity"), "sex", d)[c("deviance", "term_tests")]))
+
+# Imputations are random, so these agree to a share of a standard error.
+d <- load_data("wards"); set.seed(1)
+fits <- with(mice::mice(d, 200, maxit = 10, printFlag = FALSE), glm(died ~ severity + age + ward + exposed, binomial))
+pooled <- mice::pool(fits)$pooled
+case("imputation-wards", "wards", "
+outcome: {column: died}
+missing: {kind: multiple, imputations: 100}",
+  list(model = list(coefficients = by_name(column_names(as.character(pooled$term), list(ward = levels(d$ward))), function(j) {
+    se <- sqrt(pooled$t[j])
+    list(estimate = near(pooled$estimate[j], se / 3), se = near(se, se / 10), fmi = near(pooled$fmi[j], 0.12))
+  }))))
+
+# Pooling itself is exact, given the fits.
+fits <- fits$analyses[1:6]; pooled <- mice::pool(mice::as.mira(fits))$pooled; wards <- grep("ward", pooled$term, value = TRUE)
+test <- mitml::testConstraints(fits, constraints = wards, df.com = df.residual(fits[[1]]))$test
+write_json(list(betas = t(sapply(fits, coef)), covariances = lapply(fits, vcov), complete_df = df.residual(fits[[1]]),
+                se = sqrt(pooled$t), df = pooled$df, fmi = pooled$fmi, tested = match(wards, pooled$term) - 1,
+                f = test[[1, "F.value"]], residual_df = test[[1, "df2"]]), "pooling.json", auto_unbox = TRUE, digits = I(12))
+
+d <- load_data("mroz"); d$y <- +(d$lfp == "yes"); fit <- fit_of(c("k5", "age"), d, "y")
+shift <- qlogis(0.1) - qlogis(mean(d$y)); p <- plogis(predict(fit) + shift); w <- ifelse(d$y, 0.1 / mean(d$y), 0.9 / mean(1 - d$y))
+case("population-rate", "mroz", "
+outcome: {column: lfp, population_rate: 0.1}
+predictors: [k5, age]
+threshold: 0.1",
+  list(model = list(coefficients = list(`(Intercept)` = list(estimate = coef(fit)[[1]] + shift), k5 = estimates_of(fit)$k5)),
+       marginal_effects = list(age = list(estimate = weighted.mean(p * (1 - p), w) * coef(fit)[["age"]])),
+       evaluation = list(train = list(brier = value(weighted.mean((d$y - p)^2, w)), prevalence = value(0.1),
+                                      precision = value(weighted.mean(d$y[p >= 0.1], w[p >= 0.1]))))))

@@ -169,3 +169,11 @@ def test_the_pdf_reads_no_other_file(themed, pango, tmp_path):
     with pytest.raises(InputError, match="another file"):
         analysis.save(tmp_path / "out", ["pdf"])
     assert not (tmp_path / "out").exists()
+
+
+def test_no_template_takes_a_dicts_method_for_one_of_its_keys():
+    """Jinja would give the method, which is always true."""
+    uncalled = re.compile(r"\w\.(clear|copy|get|items|keys|pop|update|values)\b[^(]")
+    assert [
+        p.name for p in TEMPLATES.rglob("*.html") if uncalled.search(p.read_text("utf-8"))
+    ] == []

@@ -49,12 +49,12 @@ def test_keys_about_prediction_bring_their_sections_back():
 
 
 @pytest.mark.parametrize(
-    ("effect", "said", "kind"), [(1.2, "are higher", "harm"), (-1.2, "are lower", "treat")]
+    ("effect", "said", "kind"), [(1.2, "are higher", "more"), (-1.2, "are lower", "fewer")]
 )
 def test_page_one_gives_the_direction_and_the_number_needed(effect, said, kind):
     text = text_of(run(confounded(1, effect=effect)), ".summary")
     assert said in text
-    assert f"Number needed to {kind}" in text
+    assert f"Number needed, for one event {kind}" in text
     assert "E-value" in text
 
 
@@ -76,6 +76,8 @@ def test_a_u_shape_is_not_reported_as_no_association():
     assert analysis.results.exposure.models["final"]["dose"].p > 0.05
     assert "fall until about 5" in text_of(analysis, ".answer").replace("4.9", "5")
     assert ("exposure_curve", "dose") in codes(analysis)
+    assert "the spline fitted significantly better" in text_of(analysis)
+    assert "significantly better" not in text_of(run(confounded(0), "dose"))
     assert "No diagnostic check failed" not in text_of(analysis, ".summary")
 
 

@@ -32,7 +32,7 @@ _QUANTITY = re.compile(
     r"|기간|년수|연수|횟수|소득|금액|연봉|급여|가격|잔액|매출|자산"
 )
 _STRATA_OR_UNITS = re.compile(
-    r"(k|v|var|sdmv|sd|pseudo|design|survey)? ?(strata|stratum|stra|psu)( ?(id|\d+))?|ststr|fpc\d?"
+    r"(k|v|var|sdmv|sd|pseudo|design|survey)? ?(strata?|stratum|stra|psu)( ?(id|\d+))?|ststr|fpc\d?"
     r"|.*(pseudo.?(psu|stratum)|sampling (unit|stratum)).*|분산추정층|층화변수|조사구"
 )
 _WEIGHT = re.compile(
@@ -40,6 +40,9 @@ _WEIGHT = re.compile(
     r" ?(weight|wgt|wght|wt) ?\d*|([pds]|an)weight|(asec|earn|cmp)wt|wtfinl|"
     r"finalw\w*t|pw|wt(mec|int|saf|dr|ss|fa)\w*"
     r"|wt (itv|ex|ntr|tot|hs)\w*|.*((sampl(e|ing)|survey|exam|interview) weights?|가중치).*"
+)
+_SETS = re.compile(
+    r"(^| )(sets?|pairs?|match\w*|strat(um|a)|group|grp|triplet)(id|no)?( |$)|짝|매칭"
 )
 _ANY_WEIGHT = re.compile(r"(final |person )?(weights?|wgt|wt|w)( \w+)?")
 _FOLLOW_UP = re.compile(
@@ -103,6 +106,14 @@ def names_strata_or_units(name: str) -> bool:
 
 def names_sampling_units(name: str) -> bool:
     return names_strata_or_units(name) and bool(re.search("psu|unit|조사구", _words(name)))
+
+
+def names_a_population_size(name: str) -> bool:
+    return _words(name).startswith("fpc")
+
+
+def names_matched_sets(name: str) -> bool:
+    return _SETS.search(_words(name)) is not None
 
 
 def names_a_stratum_or_floor(name: str) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from logitreport.spec.base import name_key
+from logitreport.spec.conflicts import SCORING_KEYS
 from logitreport.spec.terms import TermKeys
 
 
@@ -33,11 +34,14 @@ class Draft:
     def set_within(self, key: str, inner: str, value: object) -> str:
         return self.set(key, {**(self.keys.get(key) or {}), inner: value})
 
-    def as_survey(self, weights: str, clusters: list[str]) -> str:
-        self.set("weights", {"column": weights, "kind": "sampling"})
-        if clusters:
-            self.set("cluster", clusters)
-        return "weights"
+    def set_all(self, keys: dict[str, object]) -> str:
+        self.keys |= keys
+        return next(iter(keys))
+
+    def as_matched(self, name: str) -> str:
+        """Without the keys that need probabilities."""
+        self.keys = {key: own for key, own in self.keys.items() if key not in SCORING_KEYS}
+        return self.set("matched", name)
 
     def _rules(self, name: str) -> dict[str, Any]:
         variables = self.keys["variables"] = dict(self.keys.get("variables") or {})
@@ -72,5 +76,7 @@ class Draft:
         def is_old(own: object) -> bool:
             return _term_keys(own).kind == kind and _holds(own, name)
 
-        listed = [entry if is_old(own) else own for own in self._listed()]
-        return self.set("predictors", listed + [entry] * (entry not in listed))  # as an exposure is
+        return self.set("predictors", [entry if is_old(own) else own for own in self._listed()])
+
+    def only_term(self, name: str, entry: dict[str, object]) -> str:
+        return self.set("predictors", [entry, *(e for e in self._listed() if not _holds(e, name))])

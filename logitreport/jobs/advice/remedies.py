@@ -7,15 +7,14 @@ from operator import methodcaller
 import numpy as np
 
 from logitreport.data.cells.numbers import number_text
-from logitreport.data.screening.column_names import (
-    names_a_stratum_or_floor,
-    names_sampling_units,
-    names_strata_or_units,
-)
+from logitreport.data.survey import DesignColumns
 from logitreport.errors import Finding, FindingCode, listing, shown
 from logitreport.jobs.advice.draft import Draft
+from logitreport.model.references import Quoted
 from logitreport.model.terms.term import Term
+from logitreport.sections.study.grouping import exposure_groups
 from logitreport.sections.study.study import Study
+from logitreport.spec.conflicts import could_impute
 from logitreport.spec.data_keys import NUMBER_KEYS
 from logitreport.spec.dump import flow
 
@@ -89,7 +88,7 @@ def _curvature(study: Study, finding: Finding) -> Advice | None:
         return None
     name = term.variables[0]
     crossed = any(own.crosses and name in own.variables for own in study.terms)
-    kept = term in study.references.keep and bool(study.spec.selection.keep)
+    kept = term in study.references.keep
     # Those need the straight term to stay, and a few values leave no room for knots.
     if crossed or kept or study.landmarks[name].values:
         entry, edit = {"square": name}, _edit(Draft.add_term, {"square": name})
@@ -97,6 +96,21 @@ def _curvature(study: Study, finding: Finding) -> Advice | None:
         entry = {"spline": name}
         edit = _edit(Draft.replace_term, term.kind, name, entry)
     return Advice("curvature", f"Fit {shown(name)} as a curve, with {flow(entry)}.", edit)
+
+
+def _exposure_curve(study: Study, finding: Finding) -> Advice:
+    name = finding.term or ""
+    entry: dict[str, object] = {"spline": name}
+    if finding.figures["freed_by"] == "groups":
+        entry = {"bins": name, "cuts": list(exposure_groups(study).cuts)}
+    edit = (
+        None
+        if study.references.quoted.get(name, Quoted()).at and "bins" in entry
+        else _edit(Draft.only_term, name, entry)
+    )
+    return Advice(
+        "exposure_curve", f"Fit {shown(name)} as {flow(entry)}.", edit, local="bins" in entry
+    )
 
 
 def _coded_category(study: Study, finding: Finding) -> Advice:
@@ -135,10 +149,10 @@ def _repeated_id(_: Study, finding: Finding) -> Advice:
 def _rows_dropped(study: Study, finding: Finding) -> Advice:
     gaps = [name for name in study.dataset.account.missing if name in study.dataset.variables]
     beyond_saving = 2 * finding.figures["without_outcome"] > finding.figures["rows"]
-    if not gaps or beyond_saving or study.exposure or study.spec.missing == "impute":
+    if not gaps or beyond_saving or not could_impute(study.spec):
         return Advice("rows_dropped", "Find out why those rows lack values.")
-    text = f"Keep the rows that lack {listing(gaps, 3)} with missing: impute, and compare."
-    return Advice("rows_dropped", text, _edit(Draft.set, "missing", "impute"))
+    text = f"Keep the rows that lack {listing(gaps, 3)} with missing: multiple."
+    return Advice("rows_dropped", text, _edit(Draft.set, "missing", "multiple"))
 
 
 def _separation(_: Study, finding: Finding) -> Advice:
@@ -160,16 +174,14 @@ def _sparse_reference(study: Study, finding: Finding) -> Advice:
 
 
 def _survey_design(study: Study, finding: Finding) -> Advice:
-    columns = finding.figures["columns"]
-    groups = [
-        name for name in columns if names_strata_or_units(name) or names_a_stratum_or_floor(name)
-    ]
-    weights = [name for name in columns if name not in groups]
-    text = "If this is a survey, set weights, and name its strata and sampling units under cluster."
-    if len(weights) != 1 or study.spec.weights is not None:
-        return Advice("survey_design", text)
-    clustered = not study.spec.cluster and any(map(names_sampling_units, groups))
-    return Advice("survey_design", text, _edit(Draft.as_survey, weights[0], groups * clustered))
+    keys = DesignColumns.among(finding.figures["columns"]).keys(study.spec)
+    text = "If this is a survey, set its weights and strata, and its sampling units as cluster."
+    return Advice("survey_design", text, _edit(Draft.set_all, keys) if keys else None)
+
+
+def _matched_sets(_: Study, finding: Finding) -> Advice:
+    text = f"If {shown(finding.term)} holds matched sets, say so; if not, write matched: false."
+    return Advice("matched_sets", text, _edit(Draft.as_matched, finding.term))
 
 
 def _threshold(*_: object) -> Advice:
@@ -207,12 +219,13 @@ _REMEDIES: dict[FindingCode, Callable[[Study, Finding], Advice | None]] = {
     "coded_category": _coded_category,
     "collinearity": _collinearity,
     "curvature": _curvature,
-    "exposure_curve": _curvature,
+    "exposure_curve": _exposure_curve,
     "extreme_value": _extreme_value,
     "fewer_folds": _fewer_folds,
     "influence": _influence,
     "leakage": _leakage,
     "link": _misfit,
+    "matched_sets": _matched_sets,
     "miscalibration": _misfit,
     "poor_fit": _misfit,
     "repeated_id": _repeated_id,
@@ -228,7 +241,7 @@ _IN_WORDS: dict[FindingCode, str] = {
     "poor_overlap": "Keep only the rows in which every level is possible, with data.where.",
     "sparse_exposure": "Merge any thin levels of the exposure that belong together, with recode.",
     "cluster_split": "Assign whole clusters to samples and folds, or split at random.",
-    "imputed": "To explain rather than predict, compare with missing: drop.",
+    "imputed": "To explain rather than predict, use missing: multiple.",
     "inexact_search": "List fewer predictors, for an exact best subset.",
     "not_converged": "Look for extreme values in the predictors or the offset.",
     "outcome_reversed": "Check how the outcome is coded before using this model.",

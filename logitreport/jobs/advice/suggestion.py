@@ -67,7 +67,9 @@ class Suggestion:
         draft = Draft(self.job.written, self.defaults)
         made: dict[str | None, list[Advice]] = defaultdict(list)
         # Predictors are left out first, so that no later fix brings one back.
-        for advice in sorted(self.advice, key=lambda own: own.code == "curvature"):
+        for advice in sorted(
+            self.advice, key=lambda own: own.code in ("curvature", "exposure_curve")
+        ):
             attempt = replace(draft, keys=copy.deepcopy(draft.keys))
             key = advice.edit(attempt) if advice.edit else None
             if key is not None and _is_valid(attempt.keys):

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from logitreport.errors import InputError
-from logitreport.model.saved.record import FORMAT, MODEL_FILE, REJECTED_FILE, Baseline
+from logitreport.model.saved.record import FORMAT, MODEL_FILE, NO_MODEL, REJECTED_FILE, Baseline
 from logitreport.model.saved.scoring import Model
 from logitreport.model.terms.coding import Coding
 from logitreport.spec.report_keys import CHECKED_METRICS
@@ -81,6 +81,18 @@ def _is_sound_baseline(baseline: Baseline, levels: tuple[str, ...] | None) -> bo
     )
 
 
+def _is_sound_filler(model: Model) -> bool:
+    if (filler := model.filler) is None:
+        return model.spec.missing.kind != "multiple"
+    width, covariance = len(model.scaled_coefficients), np.array(filler.covariance)
+    return (
+        (len(filler.means), *covariance.shape) == (width,) * 3
+        and _finite(*filler.means, covariance.sum())
+        and np.allclose(covariance, covariance.T)
+        and np.linalg.eigvalsh(covariance)[0] > -1e-7 * max(covariance.max(), 1)
+    )
+
+
 def _weights_match_coefficients(model: Model) -> bool:
     """The two say the same, unless dependent columns were dropped and can't be compared."""
     names = model.encoding.names
@@ -109,6 +121,8 @@ def _damage(model: Model) -> Iterator[str]:
         yield "its weights are not one finite number for each column"
     if not _weights_match_coefficients(model):
         yield "its weights and its coefficients disagree"
+    if not _is_sound_filler(model):
+        yield "its filler is absent or inconsistent"
     for name, baseline in model.baselines.items():
         if not _is_sound_baseline(baseline, model.variables[name].levels):
             yield f"its baseline of {name} is inconsistent"
@@ -118,6 +132,10 @@ def _damage(model: Model) -> Iterator[str]:
         yield "its held_out metrics are incomplete"
 
 
+def _is_of_matched_sets(results: Path) -> bool:
+    return results.is_file() and b'"estimator": "conditional"' in results.read_bytes()
+
+
 def _model_file(path: Path) -> Path:
     file = path / MODEL_FILE if path.is_dir() else path
     if file.exists():
@@ -125,6 +143,8 @@ def _model_file(path: Path) -> Path:
     own = sorted(file.parent.glob(f"*/{MODEL_FILE}"))
     if own and (file.parent / "index.html").exists():
         raise InputError(f"{path} has a model for each segment. Name one, such as {own[0]}.")
+    if file.name == MODEL_FILE and _is_of_matched_sets(file.with_name("results.json")):
+        raise InputError(NO_MODEL)
     if file.name == MODEL_FILE and (rejected := file.with_name(REJECTED_FILE)).exists():
         raise InputError(
             f"{file} doesn't exist, because no run has passed its checks. To use the model that "

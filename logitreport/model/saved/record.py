@@ -9,6 +9,7 @@ from pydantic import Field
 from logitreport.data.outcome import Outcome
 from logitreport.data.rows import Variable
 from logitreport.data.table import Ranges
+from logitreport.model.imputation.filler import Filler
 from logitreport.model.terms.encoding import Encoding
 from logitreport.plain import stored_as
 from logitreport.spec.keys import Spec
@@ -16,6 +17,7 @@ from logitreport.stats.arrays import Ints, Values
 
 FORMAT = 2  # of this file and of results.json
 MODEL_FILE, REJECTED_FILE = "model.json", "model-rejected.json"
+NO_MODEL = "A model of matched sets has no intercept, so it gives no probability and isn't saved."
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ class SavedModel:
     held_out_sample: str
     held_out: dict[str, HeldOut]
     segment: Segment | None = None
+    filler: Filler | None = None  # under multiple imputation
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)  # of a file's codes
     declared_missing: dict[str, Ranges] = field(default_factory=dict)
 

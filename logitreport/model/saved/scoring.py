@@ -133,7 +133,7 @@ class Scorer:
             variable = self.model.variables.get(name)
             read = self._numbers if variable is None or variable.levels is None else self._levels
             read(cells, name, scores)
-            if self.spec.missing == "drop" or variable is None:
+            if self.spec.missing.kind == "drop" or variable is None:
                 scores.blame(scores.missing[name], f"{name} is missing")
             elif not self.knows_missing(name):
                 scores.blame(
@@ -148,9 +148,10 @@ class Scorer:
         for rows in np.array_split(sound, len(sound) * len(weights) // ENCODED_CELLS + 1):
             data = {name: values[rows] for name, values in scores.columns.items()}
             offset = None if self.spec.offset is None else data[self.spec.offset]
-            scores.log_odds[rows] = linear_predictor(
-                encoding.matrix(data, len(rows)), weights, offset
-            )
+            x = encoding.matrix(data, len(rows))
+            if self.model.filler is not None:
+                self.model.filler.fill(x, encoding, data)
+            scores.log_odds[rows] = linear_predictor(x, weights, offset)
         return scores
 
     def _has_a_level_called_total(self, scores: Scores) -> Bools:
@@ -166,7 +167,9 @@ class Scorer:
         return [coding for coding in self.model.encoding.codings if coding.variable == name]
 
     def knows_missing(self, name: str) -> bool:
-        """Whether the model learned an effect for this predictor's being missing."""
+        """Whether training had to deal with this predictor's being missing."""
+        if self.model.filler is not None:
+            return self.model.baselines[name].counts[-1] > 0
         coding = self._codings(name)[0]
         known = [coding.levels[level] for level in coding.present] if coding.levels else []
         return coding.indicator or MISSING_LEVEL in known
@@ -229,7 +232,7 @@ class Scorer:
         exact = rules.model_copy(update={"levels": known, "missing_values": markers or None})
         column = self.labels(cells, name, known, exact)
         found = [_known_level(level, known, rules) for level in column.levels or ()]
-        filled = self.spec.missing == "impute" and MISSING_LEVEL in known
+        filled = self.spec.missing.kind == "impute" and MISSING_LEVEL in known
         gap = levels.index(MISSING_LEVEL) if filled else -1
         lookup = np.array([*(-2 if k is None else coding.present[k] for k in found), gap])
         codes = lookup[column.values]

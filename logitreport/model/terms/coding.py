@@ -134,7 +134,7 @@ def outline_coding(term: Transform, rows: Rows, variable: Variable, impute: bool
             coding = replace(coding, knots=term.learn_knots(seen))
     if coding.levels is None:
         return coding
-    totals = np.bincount(coding.codes(values), rows.w, minlength=len(coding.levels))
+    totals = np.bincount(coding.codes(values) + 1, rows.w, minlength=len(coding.levels) + 1)[1:]
     present = np.flatnonzero(totals).tolist()
     if variable.reference is not None:
         reference = term.group_of(np.array([variable.value(variable.reference)]))[0]

@@ -47,7 +47,7 @@ class Groups(Plain):
     @property
     def is_cut(self) -> bool:
         """Whether each group holds a range of numbers."""
-        return bool(self.cuts) and self.names == bin_names(self.cuts)
+        return bool(self.cuts) and self.names[-1] == bin_names(self.cuts)[-1]
 
     @property
     def all_names(self) -> tuple[str, ...]:

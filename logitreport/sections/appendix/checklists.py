@@ -232,7 +232,7 @@ GUIDELINES = {
 
 def guideline(r: Results) -> str:
     if r.exposure is None:
-        return "tripod"
+        return "strobe" if r.model.sets else "tripod"
     return "consort" if r.exposure.randomised else "strobe"
 
 
@@ -244,6 +244,9 @@ def _covering(r: Results, say: Words) -> dict[str, Markup]:
         n: text for n, text in say.each(SECTION_NAMES).items() if n in chosen and not empty.get(n)
     }
     names |= {"data": say("Participants")} if r.exposure and "data" in names else {}
+    if r.exposure is None:  # a matched study's estimates are in the model's section
+        names = {n: text for n, text in names.items() if n != "exposure"}
+        names |= {"exposure": names["model"]} if "model" in names else {}
     return names | (
         {"subgroups": names["evaluation"]} if r.subgroups and "evaluation" in names else {}
     )

@@ -11,11 +11,13 @@ from logitreport.document.numbers import exact, significant, whole
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
 from logitreport.sections.appendix.checklists import GUIDELINES, checklist, guideline
+from logitreport.sections.diagnostics.page import checks_made
 from logitreport.sections.exposure.cells import adjustments, every_ratio, is_penalised, trend_scores
 from logitreport.sections.model.page import TESTS
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
 from logitreport.sections.table_one.page import tests_used
+from logitreport.spec.study_keys import FINAL_MODEL_NAME
 
 
 def _checks(r: Results, say: Words) -> Table | None:
@@ -57,6 +59,10 @@ class Facts:
     knots: dict[str, str]
     selected_by: str | None
     clusters: int | None  # in the training rows
+    subpopulation: bool
+    lonely_strata: bool
+    exposure_terms: Markup
+    checked: Markup
     failed_checks: int
     limiting: bool  # some coefficients stand in for infinite ones
     units: Markup  # of the predictors that have one
@@ -80,16 +86,26 @@ def _facts(r: Results, say: Words) -> Facts:
         held_out=len(r.data.samples) > 1,
         knots={name: ", ".join(map(exact, knots)) for name, knots in r.model.knots.items()},
         selected_by=None if use == "full" else use,
-        clusters=int(r.model.df) + 1 if r.data.clusters else None,
+        clusters=r.model.clusters,
+        subpopulation=r.model.n < r.data.account.rows_read or bool(r.appendix.settings["by"]),
+        lonely_strata="lonely_strata" in codes,
+        exposure_terms=say.terms(
+            [
+                n
+                for n in r.model.terms
+                if r.exposure and n not in r.exposure.covariates[FINAL_MODEL_NAME]
+            ]
+        ),
+        checked=say.enumerated(checks_made(r, say)),
         failed_checks=list(r.diagnostics.verdicts.values()).count("fail"),
-        limiting=r.model.estimator == "ml" and "separation" in codes,
+        limiting=not r.model.penalised and "separation" in codes,
         units=listed(
             say.with_unit(n)
             for n in r.odds_ratios
             if r.odds_ratios[n].test and r.data.variables[n].unit
         ),
         software=", ".join(f"{name} {version}" for name, version in r.run.versions.items()),
-        evaluated=r.exposure is None or r.curves is not None,
+        evaluated=r.headline is not None and (r.exposure is None or r.curves is not None),
         partly_penalised=bool(
             r.exposure and any(is_penalised(r, own) for own in every_ratio(r.exposure))
         ),

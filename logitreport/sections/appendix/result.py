@@ -20,7 +20,7 @@ from logitreport.spec.base import name_key
 from logitreport.spec.dump import dump
 
 HIDDEN = "not shown"
-PRIVATE = ("id", "identifier", "free_text", "cluster")
+PRIVATE = ("id", "identifier", "free_text", "cluster", "matched")
 LOCAL = ("directory", "templates", "formats", "figures")
 
 
@@ -89,6 +89,8 @@ def _r_formula(study: Study) -> str:
     right = [term.r_formula(written) for term in study.fit.final.blocks]
     marked = ((coding.variable, code) for coding in encoding.codings for code in coding.marked)
     right += [f"I({_r_name(name)} == {number_text(code)})" for name, code in dict.fromkeys(marked)]
+    if study.spec.sets is not None:
+        right.append(f"strata({_r_name(study.spec.sets)})")
     if study.spec.offset is not None:
         right.append(f"offset({_r_name(study.spec.offset)})")
     return f"{left} ~ {' + '.join(right) or '1'}"
@@ -126,6 +128,7 @@ def _shareable(study: Study) -> dict[str, Any]:
 
 def compute(study: Study) -> Recipe:
     settings = study.spec.model_dump(exclude={"data": {"query", "path", "where"}})
+    settings["missing"] = study.spec.missing.kind
     return Recipe(study.spec.seed, _r_formula(study), dump(_shareable(study)), settings)
 
 

@@ -6,7 +6,7 @@ from logitreport.document.numbers import fixed, ratio, whole
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
 from logitreport.sections.changes.result import Change
-from logitreport.sections.results import Results
+from logitreport.sections.results import Results, headline_of
 from logitreport.sections.section import Section
 
 
@@ -18,8 +18,10 @@ def _table(r: Results, say: Words) -> Table:
     table.head("", say("Before"), say("Now"))
     table.row(say("Rows used"), whole(changes.rows_used.before), whole(changes.rows_used.now))
     table.row(say("Events"), whole(changes.events.before), whole(changes.events.now))
-    table.row(say("Held-out performance"), style="group")
-    for name, x in changes.performance.items():
+    performance = changes.performance if r.exposure is None or r.curves else {}
+    if performance:
+        table.row(say("Held-out performance"), style="group")
+    for name, x in performance.items():
         table.row(say.metrics[name], fixed(x.before, 3), fixed(x.now, 3), style=_style(x))
     table.row(say("Odds ratios"), style="group")
     for name, x in changes.odds_ratios.items():
@@ -41,7 +43,8 @@ def _facts(r: Results, _: Words) -> Facts:
     assert r.changes is not None
     return Facts(
         same_terms=not r.changes.terms_added and not r.changes.terms_removed,
-        measured_alike=r.changes.sample_before == r.headline.sample,
+        measured_alike=not r.changes.performance
+        or r.changes.sample_before == headline_of(r).sample,
     )
 
 

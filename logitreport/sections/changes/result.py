@@ -15,7 +15,7 @@ from logitreport.model.saved.loading import read_versioned
 from logitreport.model.saved.record import FORMAT
 from logitreport.model.terms.encoding import INTERCEPT
 from logitreport.sections.data.result import DATA, Data
-from logitreport.sections.evaluation.result import EVALUATION
+from logitreport.sections.evaluation.result import headline_metrics
 from logitreport.sections.model.result import FINAL_MODEL, FinalModel
 from logitreport.sections.part import Part
 from logitreport.sections.study.study import Study
@@ -47,7 +47,7 @@ class Changes:
     terms_added: list[str]
     terms_removed: list[str]
     odds_ratios: dict[str, Change]
-    sample_before: str
+    sample_before: str | None
     performance: dict[str, Change]
 
 
@@ -78,18 +78,18 @@ class Earlier:
     event_rate: float
     terms: list[str]
     coefficients: dict[str, _Coefficient]
-    sample: str
+    sample: str | None
     metrics: dict[str, _Interval]
     rejected_as_reversed: bool
 
 
 def _parse(stored: dict[str, Any]) -> Earlier:
-    sample = stored["headline"]["sample"]
+    sample = stored["headline"] and stored["headline"]["sample"]  # matched sets have none
     failed = [check for check in stored["checks"] if not check["passed"]]
     reversals = [f for f in stored["findings"] if f["code"] == "outcome_reversed"]
     own = {
         "sample": sample,
-        "metrics": {name: stored["evaluation"][sample][name] for name in METRICS},
+        "metrics": {name: stored["evaluation"][sample][name] for name in METRICS if sample},
         "rejected_as_reversed": bool(failed) and any(f["kind"] == "coding" for f in reversals),
     }
     return TypeAdapter(Earlier).validate_python(stored["data"] | stored["model"] | own)
@@ -144,9 +144,10 @@ def compute(study: Study) -> Changes | None:
     if earlier is None:
         return None
     rows, fitted = DATA.of(study), FINAL_MODEL.of(study)
-    metrics = EVALUATION.of(study)[study.predictions.headline].metrics
+    metrics = headline_metrics(study)
     ratios = {}
-    for name in list(dict.fromkeys([*fitted.coefficients, *earlier.coefficients]))[1:]:
+    names = dict.fromkeys([*fitted.coefficients, *earlier.coefficients])
+    for name in (name for name in names if name != INTERCEPT):
         before, now = earlier.coefficients.get(name, _Coefficient()), fitted.coefficients.get(name)
         ratios[name] = _change(
             _Interval(before.odds_ratio, before.or_low, before.or_high),
@@ -163,7 +164,11 @@ def compute(study: Study) -> Changes | None:
         terms_removed=[term for term in earlier.terms if term not in fitted.terms],
         odds_ratios=ratios,
         sample_before=earlier.sample,
-        performance={name: _change(earlier.metrics[name], metrics[name].value) for name in METRICS},
+        performance={
+            name: _change(earlier.metrics[name], metrics[name].value)
+            for name in earlier.metrics
+            if metrics
+        },
     )
 
 

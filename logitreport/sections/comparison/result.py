@@ -63,7 +63,8 @@ def _spans(large: Fitted, small: Fitted) -> bool:
 def _nested_test(model: Fitted, final: Fitted) -> Test | None:
     small, large = sorted((model, final), key=lambda fitted: fitted.parameters)
     df = large.parameters - small.parameters
-    if not df or final.design.rows.sampling.robust or not _spans(large, small):
+    rows = final.design.rows
+    if not df or rows.sampling.robust or rows.imputed or not _spans(large, small):
         return None
     statistic = max(small.ml.deviance - large.ml.deviance, 0.0)
     return Test.of(statistic, df)
@@ -111,7 +112,7 @@ def _contender(study: Study, name: ModelName) -> Contender:
         score=study.spec.compare[name.name].score if existing else None,
         same_as=twin.name if twin != name else None,
         parameters=model.parameters if model else None,
-        deviance=max(model.ml.deviance, 0.0) if model else np.nan,
+        deviance=model.ml_deviance if model else np.nan,
         aic=aic,
         bic=bic,
         lr_test=_nested_test(model, study.fit.final) if model else None,
@@ -132,4 +133,4 @@ def compute(study: Study) -> dict[str, Contender]:
     return {n.name: _contender(study, n) for n in names if n in study.predictions.scored}
 
 
-COMPARISON = Part(compute)
+COMPARISON = Part(compute, applies=lambda study: study.predicts)

@@ -39,6 +39,7 @@ def _stages(r: Results, say: Words) -> Iterator[tuple[list[str], list[str]]]:
         (say("Outside the inclusion criteria"), account.rows_filtered, [], say("Eligible")),
         (say("Dropped for a missing value"), account.rows_missing, _gaps(r, say), say("Complete")),
         (say("With a weight or count of zero"), account.rows_weightless, [], Markup()),
+        (say("In a set with one outcome"), account.rows_unmatched, [], Markup()),
     ]
     name, left = say("Rows in the table"), account.rows_read
     for reason, rows, details, rest in losses:
@@ -47,6 +48,13 @@ def _stages(r: Results, say: Words) -> Iterator[tuple[list[str], list[str]]]:
             name, left = rest, left - rows
     counted = data.weights in ("frequency", "counts")
     weighed = [say("They stand for %(n)s observations", n=whole(data.n))] * counted
+    weighed += [say("Matched sets: %(count)s", count=whole(r.model.sets))] * bool(r.model.sets)
+    if data.clusters and not data.strata:
+        weighed.append(say("Clusters: %(count)s", count=whole(data.clusters)))
+    if r.imputation:
+        weighed.append(
+            say("With imputed values: %(count)s", count=whole(r.imputation.incomplete_rows))
+        )
     yield [_sized(say("Analysed"), left), *weighed, _events(data.events, say)], []
 
 
@@ -57,13 +65,18 @@ def _events(count: float, say: Words) -> Markup:
 def flow_figure(r: Results, say: Words) -> Figure | None:
     if (exposure := r.exposure) is None:
         return None
-    sizes = sorted(
-        exposure.counts.items(),
-        key=lambda pair: exposure.kind == "binary" and pair[0] != exposure.reference,
+    lost = r.data.account.lost_by_exposure if exposure.kind != "number" else {}
+    order = sorted(
+        exposure.counts, key=lambda level: not exposure.groups and level != exposure.reference
     )
     arms = [
-        [say.with_unit(exposure.column), _sized(level, size.n), _events(size.events, say)]
-        for level, size in sizes
+        [
+            say.with_unit(exposure.column),
+            _sized(level, exposure.counts[level].n),
+            _events(exposure.counts[level].events, say),
+            *[say("Dropped above: %(count)s", count=whole(lost.get(level, 0)))] * bool(lost),
+        ]
+        for level in order
     ]
     ungrouped = r.data.n - total_of(exposure.counts.values()).n
     note = sentences(

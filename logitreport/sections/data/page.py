@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from logitreport.document.charts import Figure, grid_columns
+from logitreport.document.charts import Figure, Style, grid_columns
 from logitreport.document.language import joined, listed, sentences
 from logitreport.document.numbers import bracketed, decimals, fixed, interval, percent, whole
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
 from logitreport.sections.data.flow import flow_figure
 from logitreport.sections.data.result import Data, Description, Level, Pairs
-from logitreport.sections.exhibits import weighted_note
+from logitreport.sections.exhibits import draw_shares, weighted_note
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
 from logitreport.sections.table_one.page import table_one
@@ -31,6 +31,8 @@ ROLES = {
     "offset": to_translate("the offset"),
     "weights": to_translate("the weights"),
     "cluster": to_translate("the clusters"),
+    "strata": to_translate("the strata"),
+    "matched": to_translate("the matched sets"),
     "validation": to_translate("the samples or folds"),
     "selection": to_translate("the folds of the lasso"),
     "compare": to_translate("a rival score"),
@@ -74,6 +76,8 @@ def _rows(r: Results, say: Words) -> Table | None:
         table.row(_gap_name(r, name, say), whole(gaps.rows), style="indent")
     if account.rows_weightless:
         table.row(say("With a weight or count of zero"), whole(account.rows_weightless))
+    if account.rows_unmatched:
+        table.row(say("In a set with one outcome"), whole(account.rows_unmatched))
     table.row(say("Used"), whole(account.rows_used), whole(data.events), style="strong")
     for name, sample in data.samples.items() if len(data.samples) > 1 else ():
         table.row(say.samples[name], whole(sample.n), whole(sample.events), style="indent")
@@ -149,38 +153,16 @@ def _distributions(data: Data, say: Words) -> Figure:
         ),
         grid_columns(len(data.predictors)),
     )
+    labels = say.side(False), say.side(True)
     for name, described in data.predictors.items():
         if levels := described.levels:
-            chart = figure.chart(
-                title=say.label(name), x_names=list(levels), y_limits=(0, None), y_style="percent"
-            )
-            places = range(len(levels))
-            chart.bars(
-                places,
-                [x.share_of_non_events for x in levels.values()],
-                "muted",
-                say.side(False),
-                0.38,
-                -0.19,
-            )
-            chart.bars(
-                places,
-                [x.share_of_events for x in levels.values()],
-                0,
-                say.side(True),
-                0.38,
-                0.19,
-                hollow=True,
-            )
+            others = [level.share_of_non_events for level in levels.values()]
+            events = [level.share_of_events for level in levels.values()]
+            draw_shares(figure, say.label(name), list(levels), None, (others, events), labels)
         elif bins := described.histogram:
-            chart = figure.chart(
-                title=say.with_unit(name),
-                y_limits=(0, None),
-                y_style="percent",
-                x_style="whole" if described.whole else "number",
-            )
-            chart.histogram(bins.edges, bins.non_events, "muted", say.side(False))
-            chart.histogram(bins.edges, bins.events, 0, say.side(True), outline=True)
+            style: Style = "whole" if described.whole else "number"
+            shares = bins.non_events, bins.events
+            draw_shares(figure, say.with_unit(name), None, bins.edges, shares, labels, style)
     return figure
 
 

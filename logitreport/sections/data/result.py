@@ -86,6 +86,7 @@ class Data:
     weights: Literal["counts", "frequency", "sampling"] | None
     cluster_columns: list[str]
     clusters: int | None
+    strata: int | None
     samples: dict[str, Sample]
     variables: dict[str, Variable]
     dividers: dict[str, Variable] = field(metadata=PAGE_ONLY)  # columns that only make groups
@@ -98,12 +99,16 @@ def numbers_of(seen: Distribution, missing: float) -> Numbers:
     return Numbers(seen.mean, seen.sd, median, q1, q3, count(missing))
 
 
+def histogram_edges(low: float, high: float, whole: bool, bars: int = 18) -> Floats:
+    """Of whole numbers, each bar holds as many as the next."""
+    if not whole:
+        return np.linspace(low, high if high > low else low + 1, bars + 1)
+    width = np.ceil((high - low + 1) / (bars + 2))
+    return np.asarray(np.arange(np.floor(low) - 0.5, high + width, width))
+
+
 def _histogram(sides: list[Distribution], low: float, high: float, whole: bool) -> Histogram:
-    if whole:
-        width = np.ceil((high - low + 1) / 20)
-        edges = np.arange(np.floor(low) - 0.5, high + width, width)
-    else:
-        edges = np.linspace(low, high if high > low else low + 1, 19)
+    edges = histogram_edges(low, high, whole)
     return Histogram(edges, *(side.counts(edges[1:-1]) / max(side.total, 1e-9) for side in sides))
 
 
@@ -139,7 +144,8 @@ def _describe(
     values, marks = rows.columns[name], study.landmarks[name]
     binary = variable.levels is None and marks.values == (0, 1)
     if variable.levels is not None or (binary and ((values == 0) | (values == 1)).all()):
-        levels = _levels(rows, variable.levels or ("0", "1"), values.astype(np.intp))
+        known = rows.only([name]).take(np.flatnonzero(values >= 0)) if values.min() < 0 else rows
+        levels = _levels(known, variable.levels or ("0", "1"), known.columns[name].astype(np.intp))
         return Description(_auc_of_levels(levels), levels=levels, binary=binary)
     amounts, lacking = variable.measured(values), np.isnan(values) * rows.sampling.observations
     sides = [Distribution(amounts[index], w) for index, w in by_outcome]
@@ -214,7 +220,10 @@ def compute(study: Study) -> Data:
         weights="counts" if dataset.outcome.counts else kind,
         cluster_columns=dataset.cluster_names,
         clusters=None if rows.cluster is None else rows.sampling.groups,
-        samples={n: _sample(r) for n, r in {"train": study.train, **study.split.holdouts}.items()},
+        strata=rows.sampling.strata_count,
+        samples={
+            n: _sample(r) for n, r in {"train": study.split.train, **study.split.holdouts}.items()
+        },
         variables=dataset.variables,
         dividers=dataset.subgroups,
         predictors=predictors,

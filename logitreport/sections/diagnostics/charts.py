@@ -1,5 +1,6 @@
 """Residual and influence plots."""
 
+from collections.abc import Mapping
 from itertools import groupby
 
 import numpy as np
@@ -9,6 +10,7 @@ from logitreport.document.language import sentences
 from logitreport.document.words import Words
 from logitreport.sections.diagnostics.residuals import BinnedResiduals, Box, ResidualPlot, Residuals
 from logitreport.sections.diagnostics.result import Diagnostics
+from logitreport.sections.results import Results
 from logitreport.text import to_translate
 
 KINDS = {
@@ -95,6 +97,7 @@ def _binned_and_bubbles(d: Diagnostics, binned: BinnedResiduals, say: Words) -> 
     chart.band(binned.x, binned.low, binned.high, "muted")
     chart.rule(y=0)
     chart.points(binned.x, binned.y)
+    assert d.bubbles is not None
     chart = figure.chart(say("Leverage"), say("Studentised residual"), height=155)
     chart.rule(y=0)
     chart.cloud(d.bubbles.leverage, d.bubbles.studentized, 0, area=d.bubbles.cook)
@@ -110,8 +113,9 @@ def residuals_by_kind(residuals: Residuals) -> dict[str, list[ResidualPlot]]:
     return {f"{kind}_residuals": list(own) for kind, own in groupby(plots, lambda plot: plot.kind)}
 
 
-def diagnostic_figures(d: Diagnostics, say: Words) -> dict[str, Figure]:
-    assert d.residuals is not None
+def diagnostic_figures(r: Results, say: Words) -> Mapping[str, Figure | None]:
+    if (d := r.diagnostics).residuals is None:  # matched sets have none
+        return dict.fromkeys(("residuals", "influence"))
     return {
         "residuals": _overall(d.residuals, say),
         **{key: _by_predictor(own, say) for key, own in residuals_by_kind(d.residuals).items()},

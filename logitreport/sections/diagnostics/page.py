@@ -2,9 +2,13 @@
 
 from dataclasses import asdict, dataclass
 
+from markupsafe import Markup
+
+from logitreport.document.language import sentences
 from logitreport.document.numbers import (
     fixed,
     is_known,
+    out_of,
     p_clause,
     p_value,
     ratio,
@@ -38,6 +42,32 @@ EXPOSURE_QUESTIONS = {
 }
 
 
+MATCHED_QUESTIONS = {
+    "influence": to_translate("No single set decides a result"),
+    "sample_size": EXPOSURE_QUESTIONS["sample_size"],
+}
+TOPICS = {
+    "curvature": to_translate("linearity"),
+    "link": to_translate("the link"),
+    "hosmer_lemeshow": to_translate("goodness of fit"),
+    "collinearity": to_translate("collinearity"),
+    "influence": to_translate("influential observations"),
+    "sample_size": to_translate("sample size"),
+}
+
+
+def checks_made(r: Results, say: Words) -> list[Markup]:
+    return [say(TOPICS[name]) for name, own in r.diagnostics.verdicts.items() if own != "skipped"]
+
+
+def _questions(r: Results) -> dict[str, str]:
+    return (
+        QUESTIONS
+        | (EXPOSURE_QUESTIONS if r.exposure else {})
+        | (MATCHED_QUESTIONS if r.model.sets else {})
+    )
+
+
 def _evidence(r: Results, say: Words) -> dict[str, str]:
     d, found = r.diagnostics, dict[str, str]()
     if bends := {name: bend for name, bend in d.curvature.items() if is_known(bend.p)}:
@@ -49,7 +79,7 @@ def _evidence(r: Results, say: Words) -> dict[str, str]:
         )
     if d.link_test and is_known(d.link_test.p):
         found["link"] = p_clause(d.link_test.p)
-    if is_known((test := d.hosmer_lemeshow).p):
+    if (test := d.hosmer_lemeshow) and is_known(test.p):
         found["hosmer_lemeshow"] = say(
             "χ² = %(statistic)s on %(df)s df, %(p)s",
             statistic=fixed(test.statistic, 1),
@@ -62,9 +92,14 @@ def _evidence(r: Results, say: Words) -> dict[str, str]:
             "Largest variance inflation %(value)s", value=significant(max(inflation), 2)
         )
     if d.verdicts["influence"] != "skipped":
+        pull = fixed(d.largest_pull)
         found["influence"] = say(
-            "Largest shift from one row: %(value)s standard errors", value=fixed(d.largest_pull)
+            "Largest shift from one row: %(value)s standard errors", value=pull
         )
+        if r.model.sets:
+            found["influence"] = say(
+                "Largest shift from one set: %(value)s standard errors", value=pull
+            )
     each = fixed(d.sample_size.events_per_parameter, 1)
     return found | {
         "sample_size": say("%(value)s rows of the rarer outcome for each parameter", value=each)
@@ -72,10 +107,12 @@ def _evidence(r: Results, say: Words) -> dict[str, str]:
 
 
 def _verdicts(r: Results, say: Words) -> Table:
-    note = say(
-        "The first three fail only when the departure is both significant at 0.01, allowing for "
-        "the number of tests, and large enough to matter. The summary says what each failure "
-        "means."
+    note = sentences(
+        say(
+            "A test fails only when the departure is both significant at 0.01, allowing for the "
+            "number of tests, and large enough to matter. The summary says what each failure means."
+        ),
+        r.model.imputations and say("The checks are of the first imputed table."),
     )
     table, evidence = (
         Table("checks_of_fit", say("The checks and their verdicts"), note),
@@ -84,9 +121,9 @@ def _verdicts(r: Results, say: Words) -> Table:
     table.head(say("Check"), say("Evidence"), say("Verdict"))
     for name, verdict in r.diagnostics.verdicts.items():
         table.row(
-            say((QUESTIONS | (EXPOSURE_QUESTIONS if r.exposure else {}))[name]),
+            say(_questions(r)[name]),
             evidence.get(name, ""),
-            say.verdicts[verdict],
+            say("Too small to matter") if name in r.diagnostics.slight else say.verdicts[verdict],
             style="fail" * (verdict == "fail"),
         )
     return table
@@ -131,7 +168,18 @@ def _curvature_and_collinearity(r: Results, say: Words) -> Table | None:
     return table
 
 
+def _influential_sets(r: Results, say: Words) -> Table:
+    note = say("A set is named by its first row, counted from the first row of data.")
+    table = Table("influence", say("The five most influential sets"), note, folded=True)
+    table.head(say("First row"), say("Events / n"), say("Cook’s distance"))
+    for number, own in r.diagnostics.influential_sets.items():
+        table.row(str(number), out_of(own.cases, own.rows), significant(own.cook, 2))
+    return table
+
+
 def _influence(r: Results, say: Words) -> Table:
+    if r.model.sets:
+        return _influential_sets(r, say)
     note = say(
         "Rows are counted from the first row of data. The five with the largest Cook’s distance, "
         "in bold, are the flagged rows."
@@ -179,7 +227,7 @@ def _without_flagged(r: Results, say: Words) -> Table | None:
 
 
 def _sample_size(r: Results, say: Words) -> Table | None:
-    if r.exposure:
+    if r.exposure or r.model.sets:
         return None
     size, needed = r.diagnostics.sample_size, r.diagnostics.sample_size.rows_needed
     note = say(
@@ -223,6 +271,6 @@ SECTION = Section(
         "without_flagged": _without_flagged,
         "sample_size": _sample_size,
     },
-    lambda r, say: diagnostic_figures(r.diagnostics, say),
+    diagnostic_figures,
     _facts,
 )

@@ -75,9 +75,9 @@ def _boxes(levels: tuple[str, ...], codes: Ints, y: Floats, w: Floats) -> list[B
 
 
 def _binned(study: Study) -> BinnedResiduals:
-    rows, p = study.train, sigmoid(study.fit.log_odds)
+    rows, p = study.train, sigmoid(study.fit.inspected.own_log_odds)
     count = int(np.clip(np.sqrt(rows.total), 4, 30))
-    x = np.clip(study.fit.log_odds, -12, 12)
+    x = np.clip(study.fit.inspected.own_log_odds, -12, 12)
     risk, residual = (binned(x, values, rows.w).merged(count) for values in (p, rows.y - p))
     spread: Binned = binned(x, p * (1 - p) * (1 if rows.counted else rows.w), rows.w).merged(count)
     limit = 2 * np.sqrt(spread.y / spread.w)
@@ -99,7 +99,7 @@ def residual_plots(study: Study, measures: Influence, extremes: Ints) -> Residua
         few = len(names) <= CLOUD_PREDICTORS
         return _scatter(kind, name, study.plotted.values(rows, name), y, w, shown if few else None)
 
-    log_odds = np.clip(study.fit.log_odds, -20, 20)
+    log_odds = np.clip(study.fit.inspected.own_log_odds, -20, 20)
     pairs = [
         (kind, name) for kind in dict.fromkeys(study.spec.diagnostics.residuals) for name in names
     ]

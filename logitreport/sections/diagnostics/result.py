@@ -11,11 +11,12 @@ from logitreport.sections.diagnostics.influential_rows import (
     INFLUENTIAL_ROWS,
     Bubbles,
     InfluentialRow,
-    Shift,
     bubbles,
 )
+from logitreport.sections.diagnostics.influential_sets import INFLUENTIAL_SETS, InfluentialSet
 from logitreport.sections.diagnostics.residuals import Residuals, residual_plots
 from logitreport.sections.diagnostics.shape_tests import ALPHA, Bend, Verdict, bend_tests
+from logitreport.sections.diagnostics.sway import Shift, Sway
 from logitreport.sections.model.result import FINAL_MODEL
 from logitreport.sections.part import Part
 from logitreport.sections.study.study import Study
@@ -64,14 +65,16 @@ class Diagnostics:
     verdicts: dict[str, Verdict]
     curvature: dict[str, Bend]
     link_test: Bend | None
-    hosmer_lemeshow: HosmerLemeshow
+    hosmer_lemeshow: HosmerLemeshow | None
     gvif: dict[str, Collinearity]
     influence: dict[int, InfluentialRow]
+    influential_sets: dict[int, InfluentialSet]
     without_flagged: dict[str, Shift]
     largest_pull: float
     sample_size: SampleSize
     residuals: Residuals | None = field(metadata=PAGE_ONLY)
-    bubbles: Bubbles = field(metadata=PAGE_ONLY)
+    bubbles: Bubbles | None = field(metadata=PAGE_ONLY)
+    slight: list[str] = field(metadata=PAGE_ONLY)  # checks that pass although they are significant
 
 
 def _verdict(failed: bool, assessed: bool = True) -> Verdict:
@@ -96,7 +99,7 @@ def _collinearity(study: Study) -> tuple[dict[str, Collinearity], Finding | None
     finite = np.flatnonzero(
         inference.estimable(final.to_raw) & inference.estimable(np.eye(final.parameters))
     )
-    finite = finite[finite > 0]
+    finite = finite[finite >= final.fit.likelihood.intercepts]
     blocks = {
         t: np.searchsorted(finite, b) for t, b in final.blocks.items() if np.isin(b, finite).all()
     }
@@ -130,7 +133,7 @@ def _collinearity(study: Study) -> tuple[dict[str, Collinearity], Finding | None
 
 def _hosmer_lemeshow(study: Study) -> HosmerLemeshow:
     rows, separation = study.train, study.fit.final.separation
-    groups = RiskGroups.of(rows.y, sigmoid(study.fit.log_odds), rows.w)
+    groups = RiskGroups.of(rows.y, sigmoid(study.fit.inspected.own_log_odds), rows.w)
     statistic, df = groups.hosmer_lemeshow()
     valid = df > 0 and not rows.sampling.robust and not (separation and separation.complete)
     p, misfit = p_value(statistic, df) if valid else np.nan, groups.misfit()
@@ -149,7 +152,11 @@ def _sample_size(study: Study) -> SampleSize:
         else min(rows.y.sum(), n - rows.y.sum())
     )
     searched = study.spec.selection.use != "full"
-    parameters = max(study.fit.trained.full.x.shape[1] * searched, fitted.parameters) - 1
+    parameters = max(
+        (study.fit.trained.full.x.shape[1] - 1) * searched, fitted.parameters - study.predicts
+    )
+    if rows.sets is not None:  # a set is worth its rarer outcome
+        rarer = np.minimum(*(np.bincount(rows.sets, rows.y == y) for y in (0, 1))).sum()
     gain = (fitted.null_deviance - fitted.deviance) * n / rows.total
     shrinkage = 1 - (fitted.parameters - 1) / gain if gain > 0 else 0.0
     cox_snell = max(fitted.pseudo_r2.cox_snell * shrinkage, 0.0)
@@ -157,7 +164,7 @@ def _sample_size(study: Study) -> SampleSize:
     most = needed.most
     per_parameter = float(rarer / max(parameters, 1))
     failed = n < most and per_parameter < AMPLE_EVENTS_PER_PARAMETER
-    if study.exposure:  # Riley's criteria are for prediction
+    if study.exposure or not study.predicts:  # Riley's criteria are for prediction
         failed = per_parameter < ENOUGH_EVENTS_PER_PARAMETER
     return SampleSize(
         count(n),
@@ -190,38 +197,59 @@ def _shape_findings(result: Diagnostics) -> Iterator[Finding]:
             explained = True
 
 
+def _sway(study: Study) -> Sway:
+    return (INFLUENTIAL_ROWS.of(study) if study.predicts else INFLUENTIAL_SETS.of(study)).sway
+
+
 def compute(study: Study) -> Diagnostics:
+    """Matched sets have no probabilities, and so no residual, link test or goodness of fit."""
     curvature, link = bend_tests(study, FINAL_MODEL.of(study).null_deviance)
-    goodness, size = _hosmer_lemeshow(study), _sample_size(study)
-    gvif, rows = _COLLINEARITY.of(study)[0], INFLUENTIAL_ROWS.of(study)
-    drawn = study.shows("diagnostics")
-    return Diagnostics(
-        verdicts={
-            "curvature": _overall([bend.verdict for bend in curvature.values()]),
+    goodness = _hosmer_lemeshow(study) if study.predicts else None
+    rows = INFLUENTIAL_ROWS.of(study) if study.predicts else None
+    gvif, size, swayed = _COLLINEARITY.of(study)[0], _sample_size(study), _sway(study)
+    verdicts: dict[str, Verdict] = {
+        "curvature": _overall([own.verdict for own in curvature.values()])
+    }
+    p = {
+        "curvature": min((own.p_adjusted for own in curvature.values() if own.p >= 0), default=1.0)
+    }
+    if goodness is not None:
+        verdicts |= {
             "link": link.verdict if link else "skipped",
             "hosmer_lemeshow": goodness.verdict,
-            "collinearity": _overall([entry.verdict for entry in gvif.values()]),
-            "influence": _verdict(rows.finding is not None, rows.assessed),
-            "sample_size": size.verdict,
-        },
+        }
+        p |= {"link": link.p if link else 1.0, "hosmer_lemeshow": goodness.p}
+    verdicts |= {
+        "collinearity": _overall([entry.verdict for entry in gvif.values()]),
+        "influence": _verdict(swayed.finding is not None, swayed.assessed),
+        "sample_size": size.verdict,
+    }
+    drawn = rows if study.shows("diagnostics") else None
+    return Diagnostics(
+        verdicts=verdicts,
         curvature=curvature,
         link_test=link,
         hosmer_lemeshow=goodness,
         gvif=gvif,
-        influence=rows.listed,
-        without_flagged=rows.shifts,
-        largest_pull=rows.largest_pull,
+        influence=rows.listed if rows else {},
+        influential_sets={} if rows else INFLUENTIAL_SETS.of(study).listed,
+        without_flagged=swayed.shifts,
+        largest_pull=swayed.largest_pull,
         sample_size=size,
-        residuals=residual_plots(study, rows.measures, rows.extremes) if drawn else None,
-        bubbles=bubbles(study, rows.measures, rows.extremes),
+        residuals=residual_plots(study, drawn.measures, drawn.extremes) if drawn else None,
+        bubbles=bubbles(study, rows.measures, rows.extremes) if rows else None,
+        slight=[name for name, own in p.items() if own < ALPHA and verdicts[name] == "pass"],
     )
 
 
 def findings(study: Study, result: Diagnostics) -> Iterator[Finding]:
     yield from _shape_findings(result)
-    yield from filter(None, [_COLLINEARITY.of(study)[1], INFLUENTIAL_ROWS.of(study).finding])
+    yield from filter(None, [_COLLINEARITY.of(study)[1], _sway(study).finding])
     if (size := result.sample_size).verdict == "fail":
-        figures = {"n": size.n, "needed": None if study.exposure else size.rows_needed.most}
+        figures = {
+            "n": size.n,
+            "needed": None if study.exposure or not study.predicts else size.rows_needed.most,
+        }
         yield Finding(
             "small_sample",
             "warning",

@@ -8,10 +8,9 @@ import numpy as np
 from logitreport.model.procedure import takes_many_values
 from logitreport.model.terms.kinds import Square
 from logitreport.model.terms.term import Term
-from logitreport.sections.exposure.dose_response import spline_term
 from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import Floats, Ints
-from logitreport.stats.fitting.binomial import WithColumns, binomial_of
+from logitreport.stats.fitting.binomial import binomial_of
 from logitreport.stats.fitting.likelihood import Likelihood
 from logitreport.stats.fitting.newton import Fit
 from logitreport.stats.selection.moves import plan_moves
@@ -52,7 +51,7 @@ def _squarable(study: Study, columns: Ints) -> dict[Term, int]:
         own = final.basis.kept[block[0]] == final.encoding.blocks[term][0]
         if (
             numeric
-            and not (study.exposure and study.concerns(term) and spline_term(study))
+            and not (study.exposure and study.concerns(term))  # which has a test of its own
             and own
             and not bent
             and block[0] in columns
@@ -78,15 +77,17 @@ def bend_tests(study: Study, null_deviance: float) -> tuple[dict[str, Bend], Ben
         study.fit.inference if final.estimator == "ml" else final.ml_inference(study.spec.model)
     )
     base = inference.fit
-    if base is None or len(base.beta) < 2:
+    if base is None or len(base.beta) <= base.likelihood.intercepts:
         return {}, None
-    data, terms = binomial_of(base), _squarable(study, inference.columns)
-    link = data.log_odds(base.beta)[:, None] ** 2
-    link = (link - link.mean()) / max(link.std(), 1e-6)
+    data, terms = base.likelihood, _squarable(study, inference.columns)
+    link: Floats = np.empty((len(data.y), 0))
+    if study.predicts:
+        link = binomial_of(base).log_odds(base.beta)[:, None] ** 2
+        link = (link - link.mean()) / max(link.std(), 1e-6)
+    elif not terms:
+        return {}, None
     # A column for each term's square, and a last one for the link test.
-    wider = WithColumns(
-        data.x, data.y, data.w, data.offset, np.array(list(terms.values()), int), link
-    )
+    wider = data.with_columns(data.column_of[list(terms.values())], link)
     inside, added = np.arange(data.width), np.arange(data.width, wider.width)
     start = np.r_[base.beta, np.zeros(len(added))]
     moves = plan_moves(wider, start, inside, list(added[:, None]), base.deviance)
@@ -101,10 +102,11 @@ def bend_tests(study: Study, null_deviance: float) -> tuple[dict[str, Bend], Ben
                 for move, beta in zip(which.tolist(), fits.beta, strict=True)
             ]
     p = [p_value(statistic, 1, inference.df) for statistic in statistics]
-    *squares, linked = zip(statistics.tolist(), p, (gains / null_deviance).tolist(), strict=True)
+    squares = list(zip(statistics.tolist(), p, (gains / null_deviance).tolist(), strict=True))
+    linked = squares.pop() if study.predicts else None
     adjusted = holm([own for _, own, _ in squares])
     curvature = {
         term.name: _bend(*square, own)
         for term, square, own in zip(terms, squares, adjusted, strict=True)
     }
-    return curvature, _bend(*linked, adjusted=linked[1])
+    return curvature, _bend(*linked, adjusted=linked[1]) if linked else None

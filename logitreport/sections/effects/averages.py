@@ -20,7 +20,7 @@ MOST_ROWS = 2000  # behind a chart's average
 
 def _representatives(fitted: Fitted) -> tuple[Ints, Floats]:
     """Rows at even steps of weight through the order of risk, which average almost as all do."""
-    order, rows = np.argsort(fitted.own_log_odds), fitted.design.rows
+    order, rows = np.argsort(fitted.own_log_odds), fitted.design.rows.as_population()
     steps = (np.arange(MOST_ROWS) + 0.5) / MOST_ROWS * rows.total
     picked = order[np.searchsorted(np.cumsum(rows.w[order]), steps)]
     return picked, np.full(MOST_ROWS, 1 / MOST_ROWS)
@@ -30,7 +30,7 @@ class Averages:
     """Each method returns averages with their gradients over all the design's columns."""
 
     def __init__(self, fitted: Fitted, thinned: bool = False) -> None:
-        self.final, self.rows = fitted, fitted.design.rows
+        self.final, self.rows = fitted, fitted.design.rows.as_population()
         self.x, self.log_odds = fitted.design.x, fitted.own_log_odds
         self.share = self.rows.w / self.rows.total
         if thinned and len(self.rows) > MOST_ROWS:

@@ -31,6 +31,7 @@ class MarginalEffect:
     low: float
     high: float
     p: float
+    fmi: float
     variable: str
     level: str | None
     step: float
@@ -82,11 +83,11 @@ def compute(study: Study) -> dict[str, MarginalEffect]:
         blocks = (block for term, block in final.blocks.items() if name in term.variables)
         if np.isnan(found.estimate) or not all(finite[block].all() for block in blocks):
             found = Estimate()
-        numbers = found.estimate, found.se, found.low, found.high, found.p
+        numbers = found.estimate, found.se, found.low, found.high, found.p, found.fmi
         effects[change.key] = MarginalEffect(
             *numbers, name, change.level, study.landmarks[name].step
         )
     return effects
 
 
-MARGINAL_EFFECTS = Part(compute)
+MARGINAL_EFFECTS = Part(compute, applies=lambda study: study.predicts)

@@ -11,7 +11,7 @@ from logitreport.stats.smooth import Binned, binned
 
 def _group_means(study: Study, name: str, of: Floats, grid: list[float] | None) -> Binned:
     """At each value of `grid`, or else in up to ten groups of similar size."""
-    rows = study.train
+    rows = study.population
     values = study.plotted.values(rows, name)
     if grid is None:
         return binned(values, of, rows.w).merged(int(np.clip(rows.total // 25, 3, 10)))
@@ -21,7 +21,7 @@ def _group_means(study: Study, name: str, of: Floats, grid: list[float] | None) 
 
 
 def observed_rates(study: Study, name: str, grid: list[float] | None) -> Rates:
-    rows = study.train
+    rows = study.population
     groups = _group_means(study, name, rows.y, grid)
     usual_weight = 1.0 if rows.counted else _group_means(study, name, rows.w, grid).y
     return rates(groups.x, groups.y, groups.w / usual_weight, study.level)

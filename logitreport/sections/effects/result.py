@@ -103,7 +103,7 @@ def _held_rows(study: Study, count: int, varied: Mapping[str, Values | float]) -
 def _predict(
     study: Study, count: int, varied: Mapping[str, Values | float], scale: Scale
 ) -> tuple[Floats, Floats, Floats]:
-    final, rows = study.fit.final, study.train
+    final, rows = study.fit.final, study.population
     x = _held_rows(study, count, varied)
     log_odds = x @ final.beta[final.basis.kept]
     if rows.offset is not None:
@@ -151,7 +151,7 @@ def _grid(study: Study, request: EffectRequest, role: str, points: int) -> tuple
 def _fitted_values(
     study: Study, request: EffectRequest, grids: dict[str, list[float]]
 ) -> list[Cloud]:
-    rows, shown = study.train, study.plotted.rows(study.train)
+    rows, shown = study.population, study.plotted.rows(study.population)
     x: Floats = study.plotted.values(rows, request.roles["x"]) * 1.0
     y = _on_scale(study.fit.log_odds, request.scale)
     if study.dataset.variables[request.roles["x"]].levels is not None:
@@ -223,7 +223,7 @@ def _plot(study: Study, request: EffectRequest, automatic: bool = False) -> Effe
         series = [Series(c, k, y[f, c, k, 0], low[f, c, k, 0], high[f, c, k, 0]) for c, k in cells]
         panels.append(Panel(facet, series, y[f, 0, 0] if "y" in roles else None))
     observed = outcomes = None
-    name, rows = roles["x"], study.train
+    name, rows = roles["x"], study.population
     if len(roles) == 1 and request.scale == "probability" and name not in request.values:
         few = "x" in discrete
         if not automatic:

@@ -37,6 +37,7 @@ def _metrics(
     rows: Rows, log_odds: Floats, order: Ints | None = None, fitted_here: bool = False
 ) -> list[float]:
     """`METRICS`. A maximum likelihood fit is calibrated on its own rows."""
+    rows = rows.as_population()
     y, sampling = rows.y, Sampling(rows.w)
     # The last Newton step is still taken, so this leaves errors far below the bootstrap's own.
     tolerance = 1e-3
@@ -51,7 +52,8 @@ def _metrics(
 def _optimism(model: Fitted, drawn: Rows, rows: Rows) -> Floats:
     log_odds = model.log_odds(rows)
     order = np.argsort(-log_odds)
-    apparent = _metrics(drawn, log_odds, order, model.estimator == "ml" and rows.offset is None)
+    calibrated = model.estimator == "ml" and model.inner is None and rows.offset is None
+    apparent = _metrics(drawn, log_odds, order, calibrated)
     return np.subtract(apparent, _metrics(rows, log_odds, order))
 
 
@@ -61,7 +63,7 @@ def compute(study: Study) -> Bootstrap | None:
     )
     if not draws:
         return None
-    apparent = _metrics(study.train, study.fit.log_odds)
+    apparent = _metrics(study.split.train, study.fit.final.log_odds(study.split.train))
     optimism = np.ma.masked_invalid([draw.optimism for draw in draws]).mean(axis=0).filled(np.nan)
     kept = Counter(dict.fromkeys((term.name for term in study.terms), 0))
     kept.update(term.name for draw in draws for term in draw.terms)

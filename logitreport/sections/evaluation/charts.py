@@ -10,13 +10,13 @@ from logitreport.document.words import Words
 from logitreport.sections.curves import Line
 from logitreport.sections.evaluation.result import Curves, SampleCurves
 from logitreport.sections.exhibits import calibration_chart, roc_chart
-from logitreport.sections.results import Results
+from logitreport.sections.results import Results, headline_of, threshold_of
 
 
 def sample_order(r: Results) -> list[str]:
     """The headline sample first, and the training rows last."""
-    others = (name for name in r.evaluation if name not in (r.headline.sample, "train"))
-    return [r.headline.sample, *others, "train"]
+    others = (name for name in r.evaluation if name not in (headline_of(r).sample, "train"))
+    return [headline_of(r).sample, *others, "train"]
 
 
 def sample_name(sample: str, say: Words) -> Markup:
@@ -26,7 +26,9 @@ def sample_name(sample: str, say: Words) -> Markup:
 class _Charts:
     def __init__(self, r: Results, curves: Curves, say: Words) -> None:
         self.r, self.curves, self.say = r, curves, say
-        self.values = {name: m.value for name, m in r.evaluation[r.headline.sample].metrics.items()}
+        self.values = {
+            name: m.value for name, m in r.evaluation[headline_of(r).sample].metrics.items()
+        }
         self.top = float(curves.risk_edges[-1])
 
     def _each_sample(self, chart: Chart, curve: Callable[[SampleCurves], Line]) -> None:
@@ -81,7 +83,7 @@ class _Charts:
         chart.histogram(
             curves.risk_edges, curves.risk_by_outcome[1], 0, say.side(True), outline=True
         )
-        chart.rule(x=self.r.threshold.value)
+        chart.rule(x=threshold_of(self.r).value)
         return figure
 
     def thresholds(self) -> Figure:
@@ -97,7 +99,7 @@ class _Charts:
         chart = figure.chart(say("Threshold"), "", "", (0, top), (0, 1))
         for series, (name, y) in enumerate(curves.by_threshold.items()):
             chart.line(curves.thresholds, y, series, say.metrics[name])
-        chart.rule(x=self.r.threshold.value)
+        chart.rule(x=threshold_of(self.r).value)
         chart = figure.chart(
             say("Threshold"), say("Net benefit"), "", (0, top), (-0.15 * rate, 1.05 * rate)
         )
@@ -136,7 +138,7 @@ class _Charts:
 
 
 def has_both_outcomes_held_out(r: Results) -> bool:
-    return is_known(r.evaluation[r.headline.sample].metrics["auc"].value)
+    return is_known(r.evaluation[headline_of(r).sample].metrics["auc"].value)
 
 
 def performance_figures(r: Results, say: Words) -> dict[str, Figure | None]:

@@ -32,7 +32,7 @@ from logitreport.sections.exhibits import (
     metric_cells,
     weighted_note,
 )
-from logitreport.sections.results import Results
+from logitreport.sections.results import Results, threshold_of
 from logitreport.sections.section import Section
 from logitreport.text import to_translate
 
@@ -92,7 +92,7 @@ def _performance(key: str, caption: str, names: Sequence[str], r: Results, say: 
     groups = {
         "auc": say("At any threshold"),
         next(name for name in names if name in ("accuracy", "sensitivity")): say(
-            "At the threshold %(value)s", value=exact(r.threshold.value, 3)
+            "At the threshold %(value)s", value=exact(threshold_of(r).value, 3)
         ),
     }
     for name in names:

@@ -182,10 +182,18 @@ def plots(predictions: Predictions) -> Curves:
     )
 
 
-EVALUATION = Part(lambda study: performance(study.predictions), _findings)
-HEADLINE = Part(lambda study: headline(study.predictions))
-THRESHOLD = Part(lambda study: threshold(study.predictions))
-DECILES = Part(lambda study: deciles(study.predictions))
+def headline_metrics(study: Study) -> dict[str, Metric]:
+    return EVALUATION.of(study)[study.predictions.headline].metrics if study.predicts else {}
+
+
+def _predicts(study: Study) -> bool:
+    return study.predicts
+
+
+EVALUATION = Part(lambda study: performance(study.predictions), _findings, _predicts)
+HEADLINE = Part(lambda study: headline(study.predictions), applies=_predicts)
+THRESHOLD = Part(lambda study: threshold(study.predictions), applies=_predicts)
+DECILES = Part(lambda study: deciles(study.predictions), applies=_predicts)
 CURVES = Part(
     lambda study: plots(study.predictions), applies=lambda study: study.shows("evaluation")
 )

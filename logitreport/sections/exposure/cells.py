@@ -15,7 +15,7 @@ from logitreport.document.numbers import (
     p_value,
     ratio,
     ratio_interval,
-    with_interval,
+    ratio_with_bounds,
 )
 from logitreport.document.tables import Mark
 from logitreport.document.words import Words
@@ -58,7 +58,7 @@ def every_ratio(exposure: Exposure) -> Iterator[Ratio]:
 
 
 def ratio_cell(r: Results, own: Ratio) -> Number:
-    cell = with_interval(ratio(own.odds_ratio, own.or_low, own.or_high), own.or_low, own.or_high)
+    cell = ratio_with_bounds(own.odds_ratio, own.or_low, own.or_high)
     return Number(cell + "†" * is_penalised(r, own), *cell.values, anchor=cell.anchor, follows=True)
 
 
@@ -78,8 +78,7 @@ def tally_cell(size: Tally | Group) -> Number:
     return out_of(size.events, size.n)
 
 
-def comparison(exposure: Exposure, compared: Compared, say: Words) -> Markup:
-    name = exposure.column
+def comparison(name: str, compared: Compared, say: Words) -> Markup:
     named = say.with_unit(name) if compared.kind in ("level", "between") else say.label(name)
     return joined(named, ", ", say.comparison(name, compared))
 
@@ -116,6 +115,7 @@ def ratio_notes(r: Results, ratios: Iterable[Ratio], say: Words) -> Markup:
     return sentences(
         interval_note(r.model, say),
         weighted_note(r.data.weights, say),
+        r.model.imputations and say("Counts are of the rows that have a value."),
         all_penalised(r) and say("Every model has Firth’s penalty."),
         any(is_penalised(r, own) for own in ratios) and say("† With Firth’s penalty."),
         not all(is_known(own.odds_ratio) for own in ratios)

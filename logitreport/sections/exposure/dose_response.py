@@ -9,11 +9,10 @@ from logitreport.model.terms.derived import Groups, Scores
 from logitreport.model.terms.kinds import Spline
 from logitreport.model.terms.term import Transform
 from logitreport.plain import PAGE_ONLY
-from logitreport.sections.exposure.risks import Contrast, Measure, keyed, standardise
+from logitreport.sections.data.result import histogram_edges
 from logitreport.sections.exposure.side_models import (
     Ratio,
     SideModel,
-    final_covariates,
     request_of,
     tallies,
 )
@@ -67,14 +66,8 @@ class Curve:
     knots: tuple[float, ...]
     estimator: str
     points: list[Point]
-    risks: dict[str, Measure]
-    contrasts: dict[str, Contrast]
     shape: Shape | None = field(metadata=PAGE_ONLY)
     drawn: Drawn = field(metadata=PAGE_ONLY)
-
-    def is_clear(self, level: float) -> bool:
-        """A bend in a curve that may be flat as a whole is only a hint."""
-        return self.p_nonlinear < 1 - level and self.p_overall < 1 - level
 
 
 def ordered_groups(study: Study) -> Groups | None:
@@ -135,10 +128,7 @@ def _drawn(model: SideModel, stated: list[Statement]) -> Drawn:
     ratios = model.ratios([Statement(name, "between", value, base) for value in x.tolist()])
     lines = np.array([(own.odds_ratio, own.or_low, own.or_high) for own in ratios])
     lines[x == base] = 1
-    edges = np.linspace(x[0], np.nextafter(x[-1], np.inf), HISTOGRAM_BARS + 1)
-    if not (seen.distinct % 1).any():  # each bar must hold as many whole numbers as the next
-        width = np.ceil(np.ptp(x) / HISTOGRAM_BARS)
-        edges = np.arange(np.floor(x[0]) - 0.5, x[-1] + width, width)
+    edges = histogram_edges(x[0], x[-1], not (seen.distinct % 1).any(), HISTOGRAM_BARS)
     return Drawn(x, lines[:, 0], lines[:, 1], lines[:, 2], edges, seen.counts(edges)[1:-1])
 
 
@@ -153,14 +143,31 @@ def spline_term(study: Study) -> Transform | None:
     return term if len(outline.knots) > 2 else None
 
 
-def curve(study: Study, term: Transform) -> Curve:
-    model = SideModel.of(study, [term, *final_covariates(study)])
-    columns, stated = model.value_columns([term]), between_values(study, term.variables[0])
-    wald = model.by_wald()
-    drawn, standardised = _drawn(wald, stated), standardise(wald, keyed(study, stated))
-    tails = study.landmarks[term.variables[0]].tails
+def _shape(model: SideModel, drawn: Drawn, name: str) -> Shape | None:
+    """A turn is claimed only if the curve clearly moves on both sides of it."""
+    tails = model.study.landmarks[name].tails
     inner = (drawn.x >= tails[0]) & (drawn.x <= tails[-1])
     logged = np.log(drawn.ratio[inner])
+    if len(logged) < 4 or not np.ptp(logged) > 0:
+        return None
+    shape = shape_of(drawn.x[inner], logged)
+    if shape.turn is None:
+        return None if shape.course == "wave" else shape
+    sides = model.ratios(
+        [Statement(name, "between", end, shape.turn) for end in (tails[0], tails[-1])]
+    )
+    before, after = (own.p < 1 - model.study.level for own in sides)
+    if before == after:
+        return shape if before else None
+    rises = (shape.course == "rise_then_fall") == before
+    return Shape("rise" if rises else "fall", steepest="low" if before else "high")
+
+
+def curve(model: SideModel, term: Transform) -> Curve:
+    """`model` is the final one, with this spline for the exposure."""
+    name, wald = term.variables[0], model.by_wald()
+    columns, stated = model.value_columns([term]), between_values(model.study, name)
+    drawn = _drawn(wald, stated)
     return Curve(
         p_overall=model.test(columns).p,
         p_nonlinear=model.test(columns[1:]).p,
@@ -172,8 +179,6 @@ def curve(study: Study, term: Transform) -> Curve:
             for statement, ratio in zip(stated, wald.ratios(stated), strict=True)
             if statement.value != statement.base
         ],
-        risks=standardised.risks,
-        contrasts=standardised.contrasts,
-        shape=shape_of(drawn.x[inner], logged) if len(logged) > 3 and np.ptp(logged) > 0 else None,
+        shape=_shape(wald, drawn, name),
         drawn=drawn,
     )

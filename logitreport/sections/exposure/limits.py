@@ -37,7 +37,8 @@ def _lopsided_share(design: Design, is_level: Bools, is_either: Bools) -> float:
 
 def poor_overlap(study: Study, arms: Groups, reference: str) -> Iterator[Finding]:
     name, covariates = arms.variables[0], final_covariates(study)
-    if request_of(study).randomised or not covariates or len(arms.names) > MOST_LEVELS_CHECKED:
+    needless = request_of(study).randomised or not study.predicts or not covariates
+    if needless or len(arms.names) > MOST_LEVELS_CHECKED:
         return
     design = study.fit.final.design.restricted(covariates)
     index, base = arms.group_of(design.rows.columns[name]), arms.names.index(reference)

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from logitreport.document.language import sentences
 from logitreport.document.numbers import p_value, whole
-from logitreport.document.tables import Table, panels
+from logitreport.document.tables import Table
 from logitreport.document.words import Words
 from logitreport.sections.exposure.cells import (
     adjustments,
@@ -107,8 +107,32 @@ def _caption(exposure: Exposure, say: Words) -> Markup:
     return say("Odds ratios of %(event)s by %(name)s, crude and adjusted", **words)
 
 
-def _models_across(r: Results, lines: list[_Line], keys: list[str], say: Words) -> Table:
-    with_p = len(shown_models(exposure_of(r))) <= MODELS_ACROSS_WITH_P
+def _cells(r: Results, line: _Line, key: str, with_p: bool, say: Words) -> list[str]:
+    if line.p is not None:
+        return [*[""] * with_p, p_value(line.p[key])]
+    if line.ratios is None:
+        return [reference_cell(say), *[""] * with_p]
+    return [ratio_cell(r, line.ratios[key]), *[p_value(line.ratios[key].p)] * with_p]
+
+
+def _models_stacked(r: Results, lines: list[_Line], say: Words) -> Table:
+    """For more models than fit across the page."""
+    exposure = exposure_of(r)
+    table = Table("exposure", _caption(exposure, say), folded=False)
+    table.head(
+        say.with_unit(exposure.column), say("Events / n"), say("OR (%(ci)s)", ci=say.ci()), "p"
+    )
+    for key in shown_models(exposure):
+        table.row(model_name(key, say), style="group strong")
+        for line in (line for line in lines if line.style != "group"):
+            table.row(line.text, tally_cell(line.size) if line.size else "", style="indent")
+            table.add(*_cells(r, line, key, True, say))
+    return table
+
+
+def _models_across(r: Results, lines: list[_Line], say: Words) -> Table:
+    keys = shown_models(exposure_of(r))
+    with_p = len(keys) <= MODELS_ACROSS_WITH_P
     table = Table("exposure", _caption(exposure_of(r), say), folded=False, whole=20)
     table.over(("", 2), *((model_name(key, say), 1 + with_p) for key in keys))
     table.head(say("Exposure"), say("Events / n"))
@@ -116,12 +140,7 @@ def _models_across(r: Results, lines: list[_Line], keys: list[str], say: Words) 
     for line in lines:
         table.row(line.text, tally_cell(line.size) if line.size else "", style=line.style)
         for key in keys if line.style != "group" else ():
-            if line.p is not None:
-                table.add(*[""] * with_p, p_value(line.p[key]))
-            elif line.ratios is None:
-                table.add(reference_cell(say), *[""] * with_p)
-            else:
-                table.add(ratio_cell(r, line.ratios[key]), *[p_value(line.ratios[key].p)] * with_p)
+            table.add(*_cells(r, line, key, with_p, say))
     return table
 
 
@@ -131,7 +150,7 @@ def _models_down(r: Results, line: _Line, say: Words) -> Table:
     caption = say(
         "Odds ratio of %(event)s for %(comparison)s, crude and adjusted",
         event=say.event(),
-        comparison=comparison(exposure, exposure.compared[0], say),
+        comparison=comparison(exposure.column, exposure.compared[0], say),
     )
     arms = str(exposure.compared[0].value), exposure.reference
     table = Table("exposure", caption, whole=20)
@@ -161,9 +180,9 @@ def _values(r: Results, lines: list[_Line], say: Words) -> Table:
 def model_table(r: Results, say: Words) -> Table:
     exposure, lines = exposure_of(r), _lines(r, say)
     if exposure.kind == "binary":
-        parts = [_models_down(r, next(line for line in lines if line.ratios), say)]
+        table = _models_down(r, next(line for line in lines if line.ratios), say)
+    elif len(shown_models(exposure)) <= MODELS_ACROSS:
+        table = _models_across(r, lines, say)
     else:
-        across = panels(shown_models(exposure), MODELS_ACROSS)
-        parts = [_models_across(r, lines, keys, say) for keys in across]
-    parts[-1].note = _note(r, lines, say)
-    return replace(parts[0], continued=parts[1:], as_values=_values(r, lines, say))
+        table = _models_stacked(r, lines, say)
+    return replace(table, note=_note(r, lines, say), as_values=_values(r, lines, say))

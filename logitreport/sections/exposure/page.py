@@ -90,7 +90,7 @@ def _facts(r: Results, _: Words) -> Facts:
     curve, level, verdict = exposure_of(r).curve, r.model.level, subgroup_verdict(r)
     if curve is None or not is_known(curve.p_nonlinear):
         return Facts(None, verdict)
-    if curve.is_clear(level):
+    if curve.p_nonlinear < 1 - level and curve.p_overall < 1 - level:
         return Facts("clear", verdict)
     return Facts("hinted" if curve.p_nonlinear < 1 - level else "unclear", verdict)
 

@@ -1,7 +1,7 @@
 """The exposure's odds ratios in each model, with everything else that a paper says of it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from logitreport.data.cells.numbers import number_text
@@ -9,6 +9,7 @@ from logitreport.errors import Finding
 from logitreport.model.terms.derived import Groups
 from logitreport.plain import PAGE_ONLY
 from logitreport.sections.diagnostics.shape_tests import ALPHA
+from logitreport.sections.exposure.departure import Departure, by_groups, by_spline
 from logitreport.sections.exposure.dose_response import (
     Curve,
     Trend,
@@ -34,11 +35,11 @@ from logitreport.sections.model.statements import (
     between_values,
     comparisons,
     grouping,
-    is_straight,
 )
 from logitreport.sections.part import Part
 from logitreport.sections.study.grouping import exposure_groups, groups_of
 from logitreport.sections.study.study import Study
+from logitreport.sections.summary.result import FEWEST_ROWS
 from logitreport.spec.study_keys import CRUDE_MODEL, FINAL_MODEL_NAME
 from logitreport.stats.fitting.estimates import Test
 
@@ -67,12 +68,17 @@ class Exposure:
     tests: dict[str, Test]  # of all its terms, in each model
     groups: dict[str, Trend]
     curve: Curve | None
-    bent: bool  # the final model has it as a straight line, and the curve says otherwise
+    departure: Departure | None
     subgroups: dict[str, Subgroups]
     risks: dict[str, Measure]
     contrasts: dict[str, Contrast]
     compared: list[Compared] = field(metadata=PAGE_ONLY)
     by_quartiles: bool = field(metadata=PAGE_ONLY)
+
+    @property
+    def bent(self) -> Departure | None:
+        """What page one goes by, if the final model's form clearly misdescribes the exposure."""
+        return self.departure if self.departure and self.departure.evident else None
 
 
 def _arms(study: Study) -> Groups | None:
@@ -106,16 +112,34 @@ def _risk_statements(study: Study, stated: dict[str, Statement]) -> dict[str, St
     key, first = next(iter(stated.items()))
     if first.kind in ("level", "between"):
         return stated
-    name, two = first.name, study.landmarks[first.name].values
-    if len(two) == 2:
+    name, few = first.name, study.landmarks[first.name].values
+    if len(few) == 2:
         return {
-            "": Statement(name, "between", two[0], two[0]),
-            key: Statement(name, "between", two[1], two[0]),
+            "": Statement(name, "between", few[0], few[0]),
+            key: Statement(name, "between", few[1], few[0]),
         }
-    found = keyed(study, between_values(study, name))
+    values = between_values(study, name)
+    if few and name not in study.references.quoted:  # a line says little where few rows are
+        seen = dict(zip(few, tallies(study, groups_of(study.dataset, name, ())), strict=False))
+        well_seen = [
+            s
+            for s in values
+            if s.value == s.base or seen.get(s.value, Tally(0, 0)).n >= FEWEST_ROWS
+        ]
+        values = well_seen if len(well_seen) > 1 else values
+    found = keyed(study, values)
     base = next(iter(found.values())).base
     value = 2 * base if first.kind == "doubling" else base + first.value - first.base
     return found | {key: Statement(name, "between", value, base)}
+
+
+def _along_its_dose(study: Study, groups: Groups | None) -> tuple[Curve | None, Departure | None]:
+    """`groups` are those of an exposure that the models take as a number."""
+    if (spline := spline_term(study)) is None:
+        return None, by_groups(study, groups) if groups else None
+    model = SideModel.of(study, [spline, *final_covariates(study)])
+    is_free = groups is None or spline in exposure_terms(study)
+    return curve(model, spline), None if is_free else by_spline(study, model, spline)
 
 
 def compute(study: Study) -> Exposure:
@@ -130,9 +154,11 @@ def compute(study: Study) -> Exposure:
         FINAL_MODEL_NAME: final_covariates(study),
     }
     models = {key: SideModel.of(study, [*own, *terms]) for key, terms in adjustments.items()}
-    standardised = standardise(models[FINAL_MODEL_NAME], _risk_statements(study, every))
-    spline = spline_term(study)
-    along = curve(study, spline) if spline else None
+    at_values = _risk_statements(study, every)
+    standardised = standardise(
+        models[FINAL_MODEL_NAME], at_values, [value_name(study, s) for s in at_values.values()]
+    )
+    along, freed = _along_its_dose(study, ordered if arms is None else None)
     counted = arms or exposure_groups(study)
     counts = zip(counted.names, tallies(study, counted), strict=False)
     return Exposure(
@@ -140,7 +166,7 @@ def compute(study: Study) -> Exposure:
         kind="number" if arms is None else "binary" if len(stated) == 1 else "levels",
         randomised=request.randomised,
         per=per,
-        reference=next(iter(standardised.contrasts.values())).against,
+        reference=next(value_name(study, s) for s in at_values.values() if s.value == s.base),
         counts={level: size for level, size in counts if size.n},
         covariates={
             key: [term.name for term in model.fitted.blocks if not study.concerns(term)]
@@ -153,21 +179,27 @@ def compute(study: Study) -> Exposure:
         tests={key: model.test(model.value_columns(own)) for key, model in models.items()},
         groups=trends(study, ordered, models) if ordered else {},
         curve=along,
-        bent=bool(along and along.is_clear(study.level)) and is_straight(study, name),
+        departure=freed,
         subgroups=by_subgroup(study, stated, arms),
         risks=standardised.risks,
         contrasts=standardised.contrasts,
         compared=[_compared(study, key, statement, per) for key, statement in stated.items()],
-        by_quartiles=counted.is_cut and arms is None and not request.cuts,
+        by_quartiles=counted.is_cut
+        and arms is None
+        and not request.cuts
+        and len(counted.names) == 4,
     )
 
 
 def findings(study: Study, exposure: Exposure) -> Iterator[Finding]:
-    if exposure.bent and exposure.curve:
-        p = exposure.curve.p_nonlinear
+    if bent := exposure.bent:
+        figures = {"p": bent.p, "freed_by": bent.freed_by}
         yield Finding(
-            "exposure_curve", "warning" if p < ALPHA else "note", exposure.column, {"p": p}
+            "exposure_curve", "warning" if bent.p < ALPHA else "note", exposure.column, figures
         )
+    if exposure.kind == "number":
+        thin = sparse_levels(study, exposure_groups(study))
+        yield from (replace(own, severity="note") for own in thin)
     if arms := _arms(study):
         yield from sparse_levels(study, arms)
         yield from poor_overlap(study, arms, exposure.reference)

@@ -12,10 +12,9 @@ from logitreport.document.numbers import (
     fixed,
     interval,
     is_known,
-    ratio,
+    ratio_with_bounds,
     whole,
     with_bounds,
-    with_interval,
 )
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
@@ -23,16 +22,25 @@ from logitreport.sections.exposure.cells import exposure_of, reference_cell
 from logitreport.sections.exposure.result import Exposure
 from logitreport.sections.exposure.risks import Contrast, Measure, NumberNeeded, Standardised
 from logitreport.sections.results import Results
+from logitreport.text import to_translate
+
+SOURCES = {
+    None: to_translate("They come from the final model."),
+    "spline": to_translate("They come from the spline."),
+    "groups": to_translate("They come from the model with the exposure in groups."),
+}
 
 
 def quoted_risks(exposure: Exposure) -> Standardised:
-    """The curve's, where the final model's straight line would misdescribe them."""
-    source = exposure.curve if exposure.bent and exposure.curve else exposure
+    """The freer model's, where the final one's form would misdescribe them."""
+    source = exposure.bent or exposure
     per_step = [c.key for c in exposure.compared if c.kind in ("step", "doubling")]
     contrasts = {key: own for key, own in source.contrasts.items() if key not in per_step}
-    stated_values = {exposure.reference, *(own.value for own in contrasts.values())}
-    risks = {value: own for value, own in source.risks.items() if value in stated_values}
-    return Standardised(risks, contrasts)
+    values = {value for own in contrasts.values() for value in (own.value, own.against)}
+    order = exposure.counts if exposure.kind == "levels" and exposure.groups else source.risks
+    return Standardised(
+        {value: source.risks[value] for value in order if value in values}, contrasts
+    )
 
 
 def point_places(difference: Measure) -> int:
@@ -46,11 +54,15 @@ def in_points(difference: Measure) -> list[Number]:
 
 
 def risk_ratio_cell(own: Measure) -> Number:
-    return with_interval(ratio(own.value, own.low, own.high), own.low, own.high)
+    return ratio_with_bounds(own.value, own.low, own.high)
 
 
 def rounded_up(number: float) -> Number:
     return whole(math.ceil(number - 1e-9) if is_known(number) else None)
+
+
+def _change(own: NumberNeeded, say: Words) -> str:
+    return {"fewer": say("one fewer"), "more": say("one more")}.get(own.events or "", "")
 
 
 def _needed_cell(own: NumberNeeded, say: Words) -> str:
@@ -58,8 +70,7 @@ def _needed_cell(own: NumberNeeded, say: Words) -> str:
         return Number(NOTHING, None, follows=True)
     high = rounded_up(own.high) if is_known(own.high) else Number("∞", None)
     cell = with_bounds(rounded_up(own.value), rounded_up(own.low), high)
-    kind = say("treat") if own.kind == "treat" else say("harm")
-    return Number(f"{cell}, {kind}", *cell.values, anchor=cell.anchor, follows=True)
+    return Number(f"{cell}, {_change(own, say)}", *cell.values, anchor=cell.anchor, follows=True)
 
 
 def _note(r: Results, contrasts: list[Contrast], say: Words) -> Markup:
@@ -69,19 +80,19 @@ def _note(r: Results, contrasts: list[Contrast], say: Words) -> Markup:
             "A standardised risk is the mean prediction with every row given that value of the "
             "exposure, and its own covariates."
         ),
-        say("They come from the spline.")
-        if exposure.bent
-        else say("They come from the final model."),
+        say(SOURCES[exposure.bent.freed_by if exposure.bent else None]),
         say(
             "In brackets are %(level)s confidence intervals, by the delta method.",
             level=say.percent_level(),
         ),
         say(
-            "The number needed is how many rows go with one event fewer (treat) or one more (harm)."
+            "The number needed is how many rows go with one event fewer or one more. It is the "
+            "number needed to treat if that change is wanted, and to harm if it is not."
         ),
         not all(is_known(own.number_needed.high) for own in contrasts)
         and say(
-            "An interval that reaches ∞ goes on into the other kind: there may be no difference."
+            "An interval that reaches ∞ goes on into the opposite change: there may be no "
+            "difference."
         ),
         not exposure.randomised
         and say(
@@ -99,15 +110,17 @@ def _values(exposure: Exposure, quoted: Standardised, say: Words) -> Table:
     for name in (say("Risk"), say("Risk ratio"), say("Risk difference"), say("Number needed")):
         table.over((name, 2))
         table.head(say("Value"), ci)
-    table.over((say("E-value"), 2))
-    table.head(say("Value"), say("Interval"))
+    table.over(("", 1), (say("E-value"), 2))
+    table.head(say("Events"), say("Value"), say("Interval"))
     by_value = {own.value: own for own in quoted.contrasts.values()}
     for value, risk in quoted.risks.items():
         table.row(value, fixed(risk.value), interval(risk.low, risk.high))
         if own := by_value.get(value):
             for measure in (own.risk_ratio, own.risk_difference, own.number_needed):
                 table.add(fixed(measure.value), interval(measure.low, measure.high))
-            table.add(fixed(own.e_value.value), fixed(own.e_value.bound))
+            table.add(
+                _change(own.number_needed, say), fixed(own.e_value.value), fixed(own.e_value.bound)
+            )
     return table
 
 

@@ -22,19 +22,20 @@ class Measure:
     low: float = np.nan
     high: float = np.nan
     p: float = np.nan
+    fmi: float = np.nan
 
     @classmethod
     def of(cls, estimate: Estimate, back: Callable[[Floats], Floats] = np.asarray) -> "Measure":
         value, low, high = back(np.array([estimate.estimate, estimate.low, estimate.high])).tolist()
-        return cls(value, low, high, estimate.p)
+        return cls(value, low, high, estimate.p, estimate.fmi)
 
 
 @dataclass(frozen=True)
 class NumberNeeded:
     """Where the difference's interval holds zero, this one runs from `low` through infinity to
-    `opposite`, which is a number needed of the other kind."""
+    `opposite`, which is the number needed for the other change."""
 
-    kind: Literal["treat", "harm"] | None = None  # fewer events, or more
+    events: Literal["fewer", "more"] | None = None  # to treat or harm, if the event is a bad one
     value: float = np.nan
     low: float = np.nan
     high: float = np.nan
@@ -70,7 +71,7 @@ def number_needed(difference: Measure) -> NumberNeeded:
     side = np.sign(difference.value)
     near, far = sorted((side * difference.low, side * difference.high))
     return NumberNeeded(
-        kind="harm" if side > 0 else "treat",
+        events="more" if side > 0 else "fewer",
         value=1 / abs(difference.value),
         low=1 / far,
         high=1 / near if near > 0 else np.nan,
@@ -97,14 +98,16 @@ def _on_pooling_scales(
     return np.concatenate(scaled), np.concatenate(slopes)
 
 
-def standardise(model: SideModel, stated: dict[str, Statement]) -> Standardised:
+def standardise(model: SideModel, stated: dict[str, Statement], labels: list[str]) -> Standardised:
     """`stated` holds the reference too, and each statement is under its contrast's key."""
+    if not model.study.predicts:
+        return Standardised()
     statements = list(stated.values())
     name, values = statements[0].name, [statement.value for statement in statements]
     base = values.index(statements[0].base)
     each = [_on_pooling_scales(fitted, name, values, base) for fitted in model.fitted.each()]
     found = model.estimates.derived(*map(np.array, zip(*each, strict=True)))
-    labels, result = [value_name(model.study, own) for own in statements], Standardised()
+    result = Standardised()
     for k, (key, odds) in enumerate(zip(stated, model.ratios(statements), strict=True)):
         told = k == base or odds.odds_ratio > 0
         risk, ratio, difference = found[k :: len(values)] if told else [Estimate()] * 3

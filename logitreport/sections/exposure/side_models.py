@@ -28,6 +28,7 @@ class Ratio:
     or_high: float = np.nan
     p: float = np.nan
     estimator: str | None = None
+    fmi: float = np.nan
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ class SideModel:
         """Blank for a reference, and for what the rows can't tell."""
         contrasts = statement_contrasts(self.study, self.fitted, stated)
         return [
-            Ratio(*odds(own), p=own.p, estimator=self.fitted.estimator)
+            Ratio(*odds(own), p=own.p, estimator=self.fitted.estimator, fmi=own.fmi)
             for own in self.estimates.estimates(contrasts)
         ]
 

@@ -6,8 +6,8 @@ from markupsafe import Markup
 
 from logitreport.data.cells.levels import MISSING_LEVEL
 from logitreport.document.language import joined, sentences
-from logitreport.document.numbers import is_known, p_value
-from logitreport.document.tables import Table
+from logitreport.document.numbers import is_known, p_value, whole
+from logitreport.document.tables import Mark, Table
 from logitreport.document.words import Words
 from logitreport.sections.exposure.cells import (
     comparison,
@@ -16,6 +16,7 @@ from logitreport.sections.exposure.cells import (
     ratio_mark,
     ratio_notes,
     ratio_values,
+    reference_cell,
     stated,
     tally_cell,
 )
@@ -32,7 +33,7 @@ class _Builder:
         self.r, self.say, self.exposure = r, say, exposure_of(r)
         exposure, single = self.exposure, len(self.exposure.compared) == 1
         named = (
-            comparison(exposure, exposure.compared[0], say)
+            comparison(exposure.column, exposure.compared[0], say)
             if single
             else say.label(exposure.column)
         )
@@ -43,19 +44,14 @@ class _Builder:
         )
         self.table = Table("exposure_subgroups", caption, folded=False, whole=24)
         self.values = Table("exposure_subgroups", caption)
-        counts: list[str] = [say("Events / n")]
-        if exposure.kind != "number":
-            counts = [
-                str(exposure.compared[0].value) if single else say("Level"),
-                exposure.reference,
-            ]
-            self.table.over(("", 1), (say("Events / n"), 2), ("", 2))
-        self.table.head(
-            say("Subgroup"), *counts, say("OR (%(ci)s)", ci=say.ci()), say("p for interaction")
+        self.arms = [str(exposure.compared[0].value), exposure.reference] * (
+            exposure.kind == "binary"
         )
+        if self.arms:
+            self.table.over(("", 1), (say("Events / n"), 2), ("", 2))
+        self.table.head(say("Subgroup"), *self.arms or [say("Events / n")])
+        self.table.head(say("OR (%(ci)s)", ci=say.ci()), say("p for interaction"))
         self.values.head(say("Subgroup"), say("Exposure"), say("Events / n"))
-        if exposure.kind != "number":
-            self.values.head(f"{say('Reference events')} / {say('Reference n')}")
         self.values.head(say("OR"), say.ci(), "p", say("p for interaction"))
 
     def heading(self, name: str, p: float) -> None:
@@ -63,24 +59,33 @@ class _Builder:
             table.row(self.say.with_unit(name), style="group")
             table.end_with(p_value(p))
 
+    def _reference(self, text: str, size: Tally, style: str) -> None:
+        reference = self.exposure.reference
+        self.values.row(text, reference, tally_cell(size), whole(1), style=style)
+        if not self.arms:
+            self.table.row(joined(text, ": ", reference), tally_cell(size), style=style)
+            self.table.add(reference_cell(self.say), "")
+            self.table.rows[-1].mark = Mark(1)
+
     def subgroup(
         self, text: str, ratios: dict[str, Ratio], counts: dict[str, Tally], style: str
     ) -> None:
-        exposure = self.exposure
+        exposure, is_number = self.exposure, self.exposure.kind == "number"
+        if not is_number:
+            self._reference(text, counts[exposure.reference], style)
         for compared in exposure.compared:
             own = stated(ratios[compared.key], compared)
-            which = self.say.comparison(exposure.column, compared)
-            arms = (
-                [EVERYONE]
-                if exposure.kind == "number"
-                else [str(compared.value), exposure.reference]
+            which = (
+                self.say.comparison(exposure.column, compared) if is_number else str(compared.value)
             )
-            sizes = [tally_cell(counts[arm]) for arm in arms]
-            several = len(exposure.compared) > 1
-            self.table.row(joined(text, several and which, between=": "), *sizes, style=style)
+            size = tally_cell(counts[EVERYONE if is_number else which])
+            named = joined(text, len(exposure.compared) > 1 and which, between=": ")
+            self.table.row(
+                named, *[tally_cell(counts[arm]) for arm in self.arms] or [size], style=style
+            )
             self.table.add(ratio_cell(self.r, own), "")
             self.table.rows[-1].mark = ratio_mark(own)
-            self.values.row(text, which, *sizes, *ratio_values(own), style=style)
+            self.values.row(text, which, size, *ratio_values(own), style=style)
 
 
 def _note(r: Results, say: Words) -> Markup:

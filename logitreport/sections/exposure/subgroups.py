@@ -1,8 +1,6 @@
 """The exposure's odds ratio within subgroups, from the final model with one interaction."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import cycle
 
 import numpy as np
 
@@ -41,14 +39,24 @@ def _counts(study: Study, groups: Groups, arms: Groups | None) -> list[dict[str,
     return [dict(zip(arms.names, own, strict=True)) for own in zip(*each, strict=True)]
 
 
-def _tested_columns(model: SideModel, crossed: list[Within], groups: Groups) -> Iterator[int]:
-    """Rows that lack the column, or have a code in it, are no subgroup to compare."""
-    encoding = model.fitted.encoding
-    others = encoding.coding[groups].present[1:]
-    for term in crossed:  # the groups vary fastest among a product's columns
-        for column, group in zip(encoding.blocks[term].tolist(), cycle(others), strict=False):
-            if group < len(groups.names):
-                yield column
+def _interaction_p(
+    model: SideModel, crossed: list[Within], groups: Groups, compared: list[int]
+) -> float:
+    """That the exposure's coefficients are the same in these groups."""
+    fitted = model.fitted
+    present, width = fitted.encoding.coding[groups].present, len(fitted.encoding.owners)
+    raw = np.zeros((width + 1, fitted.parameters))  # the last row is the first group's own zero
+    raw[fitted.basis.kept] = fitted.to_raw
+    # The groups vary fastest among a product's columns.
+    blocks = [fitted.encoding.blocks[term] for term in crossed]
+    if len(compared) < 2 or not (columns := np.concatenate(blocks)).size:
+        return np.nan
+    by_group = np.insert(columns.reshape(-1, len(present) - 1), 0, width, axis=1)
+    first, *others = (by_group[:, present.index(k)] for k in compared)
+    pairs = [(a, b) for own in others for a, b in zip(own, first, strict=True)]
+    rows = np.array([raw[a] - raw[b] for a, b in pairs if raw[a].any() or a == width])
+    rows = rows[rows.any(axis=1)] if len(rows) else rows
+    return model.estimates.tests([(rows, rows[:0])])[0].p if len(rows) else np.nan
 
 
 def _within(
@@ -63,11 +71,14 @@ def _within(
     ]
     ratios, counts = iter(model.ratios(asked)), _counts(study, groups, arms)
     levels = {groups.all_names[k]: {key: next(ratios) for key in stated} for k in present}
-    for k, size in enumerate(tallies(study, groups)):
-        if k in present and size.events in (0, size.n):  # any ratio would be the penalty's own
-            levels[groups.all_names[k]] = dict.fromkeys(stated, Ratio())
+    sizes = tallies(study, groups)
+    telling = [k for k in present if 0 < sizes[k].events < sizes[k].n]
+    for k in set(present) - set(telling):  # any ratio would be the penalty's own
+        levels[groups.all_names[k]] = dict.fromkeys(stated, Ratio())
+    # Rows that lack the column, or have a code in it, are no subgroup to compare.
+    compared = [k for k in telling if k < len(groups.names)]
     return Subgroups(
-        p_interaction=model.test(_tested_columns(model, crossed, groups)).p,
+        p_interaction=_interaction_p(model, crossed, groups, compared),
         p_holm=np.nan,
         levels=levels,
         counts={groups.all_names[k]: counts[k] for k in present},

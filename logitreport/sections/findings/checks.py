@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from logitreport.errors import Finding, FindingCode
 from logitreport.sections.data.result import DATA
-from logitreport.sections.evaluation.result import EVALUATION
+from logitreport.sections.evaluation.result import headline_metrics
 from logitreport.sections.study.study import Study
 from logitreport.spec.base import Limits
 
@@ -13,6 +13,7 @@ from logitreport.spec.base import Limits
 URGENCY: tuple[FindingCode, ...] = (
     "not_converged", "outcome_reversed", "out_of_range", "newly_missing", "performance_drop",
     "drift", "leakage", "suspect_code", "extreme_value", "coded_category", "survey_design",
+    "matched_sets",
     "repeated_id", "no_signal", "poor_overlap", "sparse_exposure", "separation", "rows_dropped",
     "imputed", "cluster_split", "exposure_curve", "curvature", "link", "poor_fit", "small_sample",
     "miscalibration",
@@ -59,8 +60,7 @@ def alarm_codes(found: list[Finding]) -> list[FindingCode]:
 
 def apply_rules(study: Study, found: list[Finding]) -> list[Check]:
     rules, rows = study.spec.checks, DATA.of(study)
-    metrics = EVALUATION.of(study)[study.predictions.headline].metrics
-    values = {name: metric.value for name, metric in metrics.items()}
+    values = {name: metric.value for name, metric in headline_metrics(study).items()}
     values |= {"rows": rows.account.rows_used, "events": rows.events}
     checks = [
         within(name, values[name], limits)

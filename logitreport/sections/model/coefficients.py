@@ -1,6 +1,6 @@
 """Coefficients and odds ratios with their intervals, as several sections report them."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -31,8 +31,17 @@ def coefficient_table(
     fitted: Fitted, estimates: Estimates, variables: dict[str, Variable], intercept: bool = True
 ) -> dict[str, Coefficient]:
     """A column that was dropped as dependent keeps its row, with nothing in it."""
-    first = 0 if intercept else 1
+    has_intercept = INTERCEPT in fitted.names
+    intercept, first = intercept and has_intercept, int(has_intercept and not intercept)
     found = dict(zip(fitted.names[first:], estimates.estimates(fitted.to_raw[first:]), strict=True))
+    if intercept and fitted.shift:
+        own = found[INTERCEPT]
+        shifted = Estimate.by_wald(
+            own.estimate + fitted.shift, own.se, estimates.level, estimates.df
+        )
+        found[INTERCEPT] = replace(
+            shifted, low=own.low + fitted.shift, high=own.high + fitted.shift
+        )
     table = {}
     for name, term in zip(fitted.encoding.names, fitted.encoding.owners, strict=True):
         if name == INTERCEPT and not intercept:

@@ -4,7 +4,7 @@ import numpy as np
 
 from logitreport.model.saved.record import FORMAT, Baseline, HeldOut
 from logitreport.model.saved.scoring import Model
-from logitreport.sections.evaluation.result import EVALUATION
+from logitreport.sections.evaluation.result import headline_metrics
 from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import sigmoid
 from logitreport.stats.distribution import Distribution
@@ -17,11 +17,12 @@ SETTINGS = {
 
 
 def _predictor_baseline(study: Study, name: str) -> Baseline:
-    rows, marks, account = study.train, study.landmarks[name], study.dataset.account
+    rows, marks = study.split.train.as_population(), study.landmarks[name]
+    account = study.dataset.account
     special = study.dataset.variables[name].special
     coded = [float((rows.columns[name] == code) @ rows.w) for code in special]
     missing = round(rows.total - sum(marks.counts) - sum(coded), 6)
-    if study.spec.missing == "drop" and name in account.missing:
+    if study.spec.missing.kind == "drop" and name in account.missing:
         # Those rows never reached training, but new data is expected to have them too.
         cases = account.rows_read - account.rows_filtered - account.rows_without_outcome
         share = account.missing[name].rows / cases
@@ -31,7 +32,8 @@ def _predictor_baseline(study: Study, name: str) -> Baseline:
 
 
 def _score_baseline(study: Study) -> Baseline:
-    scores = Distribution(sigmoid(study.fit.log_odds), study.train.w)
+    rows = study.split.train.as_population()
+    scores = Distribution(sigmoid(study.fit.final.log_odds(rows)), rows.w)
     # Just above each decile, so that a tied score stays on its side on any machine.
     cuts = np.unique(scores.quantile(np.arange(1, 10) / 10) * (1 + 1e-12))
     return Baseline(tuple(cuts.tolist()), (*scores.counts(cuts).tolist(), 0.0), scores.mean)
@@ -45,6 +47,8 @@ def saved_model(study: Study) -> Model:
     columns = np.r_[0, final.encoding.columns_of(encoding.terms)]
     settings = study.spec.model_dump(include=SETTINGS, exclude_unset=True, exclude_none=True)  # type: ignore[arg-type]
     spec, outcome = study.spec, dataset.outcome
+    if "missing" in settings:
+        settings["missing"] = spec.missing.kind
     read_again = [
         *encoding.variables,
         outcome.name,
@@ -58,7 +62,7 @@ def saved_model(study: Study) -> Model:
         for name, rules in dataset.rules.items()
         if name in read_again and rules.model_fields_set
     }
-    metrics = EVALUATION.of(study)[study.predictions.headline].metrics
+    metrics = headline_metrics(study)
     return Model(
         format=FORMAT,
         outcome=dataset.outcome,
@@ -67,6 +71,7 @@ def saved_model(study: Study) -> Model:
         threshold=study.predictions.threshold.value,
         encoding=encoding,
         scaled_coefficients=tuple(final.beta[columns].tolist()),
+        filler=final.filler and final.filler.restricted(columns),
         settings=settings,
         score_baseline=_score_baseline(study),
         baselines={name: _predictor_baseline(study, name) for name in encoding.variables},

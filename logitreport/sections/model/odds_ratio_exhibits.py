@@ -28,6 +28,15 @@ ABSENCES = ("special", "missing")
 
 
 def interval_note(model: FinalModel, say: Words) -> Markup:
+    if model.imputations:
+        return say(
+            "Intervals and p-values are pooled over %(count)s imputations, by Rubin’s rules.",
+            count=model.imputations,
+        )
+    if model.strata:
+        return say("Intervals and p-values are Wald’s, with design-based standard errors.")
+    if model.sets and model.intervals == "profile":
+        return say("Intervals and p-values are by the profile of the conditional likelihood.")
     if model.intervals == "profile":
         return say("Intervals and p-values are by profile likelihood.")
     if model.tests == "robust_wald":
@@ -44,6 +53,12 @@ def is_switch(r: Results, name: str, row: RatioRow) -> bool:
     return r.data.predictors[name].binary and row.value == 1
 
 
+def named_comparison(r: Results, name: str, row: RatioRow, say: Words) -> Markup:
+    compared = say.one_against_zero() if is_switch(r, name, row) else say.comparison(name, row)
+    named = say.with_unit(name) if row.kind == "between" else say.label(name)
+    return joined(joined(named, ", ", compared), say.settings(row.within), between="; ")
+
+
 def mark_of(odds: OddsRatio | None) -> Mark | None:
     known = odds is not None and is_known(odds.value) and odds.value > 0
     return Mark(odds.value, odds.low, odds.high) if odds and known else None
@@ -52,7 +67,7 @@ def mark_of(odds: OddsRatio | None) -> Mark | None:
 def _note(r: Results, say: Words) -> Markup:
     rows = every_row(r)
     joint = any(own.test and own.test.df > 1 for own in r.odds_ratios.values())
-    all_penalised = r.model.estimator == "firth"
+    all_penalised = r.model.penalised
     others = (odds for row in rows for odds in (row.crude, row.full) if odds)
     penalised = any(odds.estimator == "firth" for odds in others)
     unknown = any(row.adjusted and not is_known(row.adjusted.value) for row in rows)
@@ -64,6 +79,7 @@ def _note(r: Results, say: Words) -> Markup:
         and say("It leaves out the rows for missing values and codes."),
         all_penalised and say("The final model’s ratios have Firth’s penalty."),
         penalised and say("† With Firth’s penalty."),
+        r.model.imputations and say("Counts are of the rows that have a value."),
         unknown and say("A dash means that these rows give no estimate."),
     )
 
@@ -111,13 +127,11 @@ class _Builder:
         table.add(p_value(row.adjusted.p) if row.adjusted else "")
         table.rows[-1].mark = Mark(1) if row.reference and in_model else mark_of(row.adjusted)
 
-    def _at_one_and_zero(self, row: RatioRow) -> str:
-        train, events, n = self.r.data.samples["train"], row.events or 0, row.n or 0
-        one, zero = (
-            f"{whole(a)}/{whole(b)}" for a, b in ((events, n), (train.events - events, train.n - n))
-        )
+    def _at_one_and_zero(self, row: RatioRow, at_zero: tuple[float, float]) -> str:
+        sizes = (row.events or 0, row.n or 0), at_zero
+        one, zero = (f"{whole(events)}/{whole(n)}" for events, n in sizes)
         text = str(self.say("%(value)s vs %(base)s", value=one, base=zero))
-        if train.n >= 1000:  # on one line, it would crowd out the names
+        if self.r.model.n >= 1000:  # on one line, it would crowd out the names
             text = text.replace(" ", "\n", 1)
         return Number(text, anchor=text.rindex("/"))
 
@@ -145,7 +159,9 @@ class _Builder:
             compared = say.comparison(name, rows[0])
             if is_switch(self.r, name, rows[0]):
                 compared = say.one_against_zero()
-                self.both_levels[len(self.table.rows)] = self._at_one_and_zero(rows[0])
+                self.both_levels[len(self.table.rows)] = self._at_one_and_zero(
+                    rows[0], predictor.at_zero
+                )
             self._row(joined(say.label(name), ", ", compared), rows[0], in_model, style="")
             return
         self.table.row(

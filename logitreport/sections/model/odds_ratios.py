@@ -1,17 +1,17 @@
 """Crude and adjusted odds ratios, stated so that each can be read on its own."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from logitreport.data.cells.levels import MISSING_LEVEL
-from logitreport.data.rows import Rows
-from logitreport.model.fitting import Fitted, fit_design
+from logitreport.data.rows import Rows, is_missing
+from logitreport.model.fitting import Fitted
 from logitreport.model.terms.encoding import Design
 from logitreport.model.terms.term import Term, Transform
 from logitreport.model.validation import FULL
-from logitreport.plain import count
+from logitreport.plain import PAGE_ONLY, count
 from logitreport.sections.model.coefficients import Coefficient, coefficient_table, odds
 from logitreport.sections.model.statements import (
     Kind,
@@ -37,6 +37,7 @@ class OddsRatio:
     high: float
     p: float
     estimator: str
+    fmi: float
 
 
 @dataclass(frozen=True)
@@ -60,13 +61,16 @@ class PredictorRatios:
     test: Test | None  # of its values, in every term; None if it isn't in the final model
     absence_test: Test | None  # of its being missing or a code
     interactions: list[str]
+    at_zero: tuple[float, float] = field(metadata=PAGE_ONLY)  # the events and rows of a 0/1 column
     rows: list[RatioRow]
 
 
 Ratios = list[OddsRatio | None]
 
 
-def _ratios(study: Study, fitted: Fitted, estimates: Estimates, stated: list[Statement]) -> Ratios:
+def ratios_of(
+    study: Study, fitted: Fitted, estimates: Estimates, stated: list[Statement]
+) -> Ratios:
     """None where a model can't make the statement, or has nothing to say on it."""
     crossed = {name: set(partners(fitted, name)) for name in fitted.variables}
     asked = [
@@ -81,14 +85,15 @@ def _ratios(study: Study, fitted: Fitted, estimates: Estimates, stated: list[Sta
         contrasts = statement_contrasts(study, fitted, [stated[index] for index in asked])
         for index, estimate in zip(asked, estimates.estimates(contrasts), strict=True):
             ratio, low, high = odds(estimate)
-            ratios[index] = OddsRatio(ratio, low, high, estimate.p, fitted.estimator)
+            ratios[index] = OddsRatio(ratio, low, high, estimate.p, fitted.estimator, estimate.fmi)
     return ratios
 
 
 def _collapsed(rows: Rows, name: str) -> Rows:
     """Equal rows as one weighted row, where the likelihood is all that matters."""
     values = rows.columns[name]
-    if rows.sampling.robust or rows.offset is not None or len(np.unique(values[:2000])) > 600:
+    alone = not rows.sampling.robust and rows.sets is None and rows.imputed is None
+    if not alone or rows.offset is not None or len(np.unique(values[:2000])) > 600:
         return rows
     distinct, index = np.unique(values, return_inverse=True)
     w = np.bincount(2 * index + rows.y.astype(int), rows.w).astype(float)
@@ -104,13 +109,18 @@ def _alone(study: Study) -> dict[str, tuple[list[Statement], Ratios, dict[str, C
         terms, stated = own_terms(study, name), statements(study, name)
         encoding = next(e for e in encodings if terms[0] in e.terms).restricted(terms)
         design = Design.of(encoding, _collapsed(study.train.only([name]), name))
-        fitted = fit_design(design, study.spec.model.estimator)
-        estimates = fitted.inference(study.spec.model)
+        fitted = study.fit.procedure.family.fit(design)
+        estimates = fitted.estimates(study.spec.model)
         table = coefficient_table(fitted, estimates, study.dataset.variables, intercept=False)
-        return stated, _ratios(study, fitted, estimates, stated), table
+        return stated, ratios_of(study, fitted, estimates, stated), table
 
     names = [name for name in study.landmarks if name in encodings[1].variables]
     return dict(zip(names, map_threads(crude, names, len(study.train) * len(names)), strict=True))
+
+
+def every_statement(study: Study) -> list[Statement]:
+    """In the order of the rows of odds ratios."""
+    return [statement for own, *_ in _ALONE.of(study).values() for statement in own]
 
 
 def _crude(study: Study) -> dict[str, Coefficient]:
@@ -136,7 +146,7 @@ def _reversed(crude: OddsRatio | None, adjusted: OddsRatio | None) -> bool:
 def _members(study: Study, statement: Statement) -> Bools | None:
     """The training rows that a statement is about, if it is about a group."""
     name, coding = statement.name, first_coding(study, statement.name)
-    values = study.train.columns[name]
+    values = study.split.train.columns[name]
     if statement.is_absence:
         return np.isnan(values) if statement.kind == "missing" else values == statement.value
     if statement.kind == "between" and study.landmarks[name].values:
@@ -151,10 +161,12 @@ def _members(study: Study, statement: Statement) -> Bools | None:
 
 
 def _rows(study: Study, name: str, stated: list[Statement], ratios: list[Ratios]) -> list[RatioRow]:
-    train, coding = study.train, grouping(study, name)
+    train, coding = study.split.train, grouping(study, name)
     size, levels = train.sampling.observations, coding.levels or () if coding else ()
+    if study.train.imputed:  # rows count where they were seen to be
+        size = size * ~is_missing(train.columns[name])
     if coding is not None:
-        groups = coding.groups(train.columns[name])
+        groups = np.maximum(coding.groups(train.columns[name]), 0)
         totals, events = (np.bincount(groups, w, len(levels)) for w in (size, size * train.y))
     rows = []
     for s, alone, full, adjusted in zip(stated, *ratios, strict=True):
@@ -167,7 +179,7 @@ def _rows(study: Study, name: str, stated: list[Statement], ratios: list[Ratios]
             value, n, hits = levels[s.level], count(totals[s.level]), count(events[s.level])
         elif (members := _members(study, s)) is not None:
             n, hits = count(size @ members), count((size * members) @ train.y)
-        filled_level = value == MISSING_LEVEL and study.spec.missing == "impute"
+        filled_level = value == MISSING_LEVEL and study.spec.missing.kind == "impute"
         rows.append(
             RatioRow(
                 kind=s.kind,
@@ -187,6 +199,14 @@ def _rows(study: Study, name: str, stated: list[Statement], ratios: list[Ratios]
     return rows
 
 
+def _at_zero(study: Study, name: str) -> tuple[float, float]:
+    if study.landmarks[name].values != (0, 1):
+        return 0, 0
+    rows = study.split.train
+    size = rows.sampling.observations * (rows.columns[name] == 0)
+    return count(size @ rows.y), count(size.sum())
+
+
 def _tests(study: Study, blocks: dict[Term, Ints]) -> dict[str, Test]:
     """For each predictor, the test of all these columns that hold it."""
     final, holding = study.fit.final, defaultdict[str, list[int]](list)
@@ -200,15 +220,15 @@ def _tests(study: Study, blocks: dict[Term, Ints]) -> dict[str, Test]:
 
 def compute(study: Study) -> dict[str, PredictorRatios]:
     final, alone = study.fit.final, _ALONE.of(study)
-    stated = [statement for own, *_ in alone.values() for statement in own]
-    adjusted = iter(_ratios(study, final, study.fit.estimates, stated))
+    stated = every_statement(study)
+    adjusted = iter(ratios_of(study, final, study.fit.estimates, stated))
     full = study.fit.models.get(FULL)
     unselected = iter(
         [None] * len(stated)
         if full is None or full is final
-        else _ratios(study, full, full.inference(study.spec.model), stated)
+        else ratios_of(study, full, full.estimates(study.spec.model), stated)
     )
-    values = final.value_blocks(missing_levels=study.spec.missing == "impute")
+    values = final.value_blocks(missing_levels=study.spec.missing.kind == "impute")
     tested = _tests(study, values)
     # A product with a missing level says that the partner's effect differs there, no more.
     own: dict[Term, Ints] = {
@@ -220,6 +240,7 @@ def compute(study: Study) -> dict[str, PredictorRatios]:
             tested.get(name),
             absence_tests.get(name),
             [t.name for t in final.blocks if t.crosses and name in t.variables],
+            _at_zero(study, name),
             _rows(
                 study,
                 name,

@@ -3,7 +3,16 @@
 from dataclasses import asdict, dataclass
 
 from logitreport.document.language import sentences
-from logitreport.document.numbers import decimals, fixed, interval, is_known, p_value, ratio, whole
+from logitreport.document.numbers import (
+    decimals,
+    fixed,
+    interval,
+    is_known,
+    p_value,
+    percent,
+    ratio,
+    whole,
+)
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
 from logitreport.sections.model.odds_ratio_exhibits import (
@@ -22,6 +31,7 @@ TESTS = {
     "penalised_likelihood_ratio": to_translate("penalised likelihood-ratio tests"),
     "wald": to_translate("Wald tests"),
     "robust_wald": to_translate("robust Wald tests"),
+    "pooled_wald": to_translate("pooled Wald tests (D1)"),
 }
 
 
@@ -30,6 +40,11 @@ def _coefficients(r: Results, say: Words) -> Table:
     readable = all(model.term_parts[name].readable for name in model.terms)
     note = sentences(
         interval_note(model, say),
+        model.population_rate
+        and say(
+            "The intercept is shifted to an event rate of %(rate)s.",
+            rate=percent(model.population_rate),
+        ),
         model.fills and say("A code or a missing value is set against the median, or its group."),
         not readable
         and say(
@@ -38,7 +53,7 @@ def _coefficients(r: Results, say: Words) -> Table:
         ),
     )
     table = Table("coefficients", say("Coefficients, in log-odds per unit"), note)
-    statistic = "t" if is_known(model.df) else "z"
+    statistic = "t" if is_known(model.df) or model.imputations else "z"
     table.head(
         say("Coefficient"),
         say("Estimate"),
@@ -65,6 +80,7 @@ def _coefficients(r: Results, say: Words) -> Table:
 def _fit(r: Results, say: Words) -> Table:
     model = r.model
     note = "" if is_known(model.aic) else say("AIC and BIC do not apply with sampling weights.")
+    note = sentences(note, model.imputations and say("These are means over the imputations."))
     table = Table("fit", say("Measures of fit"), note)
     table.head("", say("Null deviance"), say("Deviance"), "AIC", "BIC")
     table.head(say("McFadden R²"), say("Cox–Snell R²"), say("Nagelkerke R²"))
@@ -75,7 +91,8 @@ def _fit(r: Results, say: Words) -> Table:
 
 
 def _term_tests(r: Results, say: Words) -> Table | None:
-    model, by_f = r.model, is_known(r.model.df)
+    model, pooled = r.model, bool(r.model.imputations)
+    by_f = is_known(model.df) or pooled
     if not model.term_tests:
         return None
     note = sentences(
@@ -84,7 +101,9 @@ def _term_tests(r: Results, say: Words) -> Table | None:
             "that contains it.",
             tests=say(TESTS[model.tests]),
         ),
-        by_f and say("F has %(df)s denominator degrees of freedom.", df=whole(model.df)),
+        by_f
+        and not pooled
+        and say("F has %(df)s denominator degrees of freedom.", df=whole(model.df)),
         any(row.absent for row in every_row(r))
         and say(
             "A number’s test leaves out its missing values and codes; a factor’s includes its "
@@ -95,6 +114,7 @@ def _term_tests(r: Results, say: Words) -> Table | None:
         "term_tests", say("A test for each term"), note, len(model.terms) > MOST_UNFOLDED_TESTS
     )
     table.head(say("Term"), "F" if by_f else "χ²", say("df"), "p")
+    table.head(*[say("Denominator df")] * pooled)
     for name, test in model.term_tests.items():
         table.row(
             say.term(name),
@@ -102,6 +122,7 @@ def _term_tests(r: Results, say: Words) -> Table | None:
             whole(test.df),
             p_value(test.p),
         )
+        table.add(*[whole(test.residual_df)] * pooled)
     return table
 
 

@@ -18,8 +18,8 @@ from logitreport.sections.model.sparse_data import sparse_data_findings
 from logitreport.sections.part import Part
 from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import Floats
-from logitreport.stats.fitting.binomial import fit_intercept
 from logitreport.stats.fitting.estimates import Intervals, Test, Tests
+from logitreport.stats.fitting.newton import fit_empty
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,18 @@ class PseudoR2:
 
 @dataclass(frozen=True)
 class FinalModel:
-    estimator: Literal["ml", "firth"]
+    estimator: Literal["ml", "firth", "conditional"]
+    penalised: bool  # by Firth's penalty
     converged: bool
     intervals: Intervals
     level: float
     tests: Tests
     df: float  # of t, for clusters and sampling weights
+    clusters: int | None  # in the training rows, as are the next two
+    strata: int | None
+    sets: int | None
+    imputations: int | None
+    population_rate: float | None
     terms: list[str]
     n: float
     parameters: int
@@ -77,10 +83,7 @@ def compute(study: Study) -> FinalModel:
     final, estimates, rows = study.fit.final, study.fit.estimates, study.train
     coefficients = coefficient_table(final, estimates, study.dataset.variables)
     term_tests = estimates.tests(_term_hypotheses(final))
-    deviance = max(final.ml.deviance, 0.0)
-    if final.estimator == "firth":
-        deviance = float(final.ml.likelihood.evaluate(final.fit.beta[None])[0][0])
-    null = fit_intercept(rows.y, rows.w, rows.offset).deviance
+    deviance, null = final.deviance, fit_empty(final.ml.likelihood).deviance
     cox_snell = -float(np.expm1(min(deviance - null, 0) / rows.total))
     everything = np.eye(final.parameters)[final.fit.likelihood.intercepts :]
     nothing = everything[:0]
@@ -88,19 +91,25 @@ def compute(study: Study) -> FinalModel:
     codings = final.encoding.codings
     squares = [Square((name,)) for name in study.landmarks if study.spec.selection.refine]
     return FinalModel(
-        estimator=final.estimator,
-        converged=final.fit.converged,
+        estimator=final.estimator if rows.sets is None else "conditional",
+        penalised=final.estimator == "firth",
+        converged=final.converged,
         intervals=estimates.interval_method,
         level=study.level,
         tests=estimates.test_method,
         df=estimates.df,
+        clusters=None if rows.cluster is None else rows.sampling.groups,
+        strata=rows.sampling.strata_count,
+        sets=None if rows.sets is None else len(np.unique(rows.sets)),
+        imputations=rows.imputed.count if rows.imputed else None,
+        population_rate=rows.population_rate,
         terms=[term.name for term in final.blocks],
         n=count(rows.total) if rows.counted else len(rows),
         parameters=final.parameters,
         deviance=deviance,
         null_deviance=null,
         aic=deviance + 2 * size,
-        bic=deviance + float(np.log(rows.total)) * size,
+        bic=deviance + rows.bic_penalty * size,
         pseudo_r2=PseudoR2(
             max(1 - deviance / null, 0.0),
             cox_snell,

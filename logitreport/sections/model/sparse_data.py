@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from logitreport.data.rows import is_missing
 from logitreport.errors import Finding
 from logitreport.model.fitting import Fitted, fit_design
 from logitreport.model.procedure import with_aliased_parts
@@ -12,7 +13,6 @@ from logitreport.model.selection import is_wide
 from logitreport.model.terms.term import Term
 from logitreport.plain import count
 from logitreport.sections.study.study import Study
-from logitreport.stats.fitting.rank import independent_columns
 
 FEW_OUTCOMES = 5
 MOST_SEARCH_WORK = 2e8
@@ -23,7 +23,10 @@ def _dependent_columns(study: Study) -> Iterator[Finding]:
     if is_wide(design):
         design = final.design
     encoding = design.encoding
-    basis = final.basis if design is final.design else independent_columns(design.x, design.rows.w)
+    family = study.fit.procedure.family
+    basis = (
+        final.basis if design is final.design else family.likelihood(design).independent_columns()
+    )
     for term, block in encoding.blocks.items():
         coding = encoding.coding.get(term)
         own = block[: len(block) - len(coding.indicated)] if coding else block
@@ -37,6 +40,9 @@ def _dependent_columns(study: Study) -> Iterator[Finding]:
             "whole": whole,
             "depends_on": [other.name for other in others if other is not None and other != term],
         }
+        if not study.predicts and whole and not figures["depends_on"]:
+            yield Finding("constant_in_sets", "note", term.name)
+            continue
         yield Finding("aliased", "warning" if whole else "note", term.name, figures)
 
 
@@ -76,20 +82,27 @@ def _separation(study: Study) -> Iterator[Finding]:
         return
     infinite = ~separation.estimable(final.to_raw)
     involved = [term for term, block in final.blocks.items() if infinite[block].any()]
-    alone = {term.name: how for term in involved if (how := _separates_alone(study, term))}
+    # What a column does over all the rows says nothing of what it does within sets.
+    alone = {
+        t.name: how for t in involved if study.predicts and (how := _separates_alone(study, t))
+    }
     rows = count(separation.rows @ study.train.sampling.observations)
 
     by_value = {t.name for t, block in final.value_blocks().items() if infinite[block].any()}
+
+    matters = study.exposure is None or any(map(study.concerns, involved))
 
     def finding(terms: list[str], complete: bool) -> Finding:
         single = terms[0] if len(terms) == 1 else None
         figures = {"terms": terms, "complete": complete, "rows": rows, "estimator": final.estimator}
         figures["absent"] = by_value.isdisjoint(terms)
-        return Finding("separation", "warning", single, figures)
+        return Finding("separation", "warning" if matters else "note", single, figures)
 
     for name, how in alone.items():
         yield finding([name], how == "complete")
-    if separation.complete and "complete" not in alone.values():
+    if not study.predicts:
+        yield finding([term.name for term in involved], complete=bool(separation.rows.all()))
+    elif separation.complete and "complete" not in alone.values():
         yield finding([term.name for term in _fewest_that_separate(final)], complete=True)
     elif not separation.complete and (rest := [t.name for t in involved if t.name not in alone]):
         yield finding(rest, complete=False)
@@ -101,7 +114,7 @@ def _unseen_levels(study: Study) -> Iterator[Finding]:
             rows = sum(
                 float(
                     ~np.isin(coding.codes(held.columns[coding.variable]), coding.present)
-                    @ held.sampling.observations
+                    @ (held.sampling.observations * ~is_missing(held.columns[coding.variable]))
                 )
                 for held in study.split.holdouts.values()
             )

@@ -102,7 +102,7 @@ def _performance_drops(
 def find(model: SavedModel, periods: Periods, new_levels: dict[str, list[str]]) -> list[Finding]:
     found: list[Finding] = []
     expected_loss = sum(b.counts[-1] / sum(b.counts) for b in model.baselines.values()) * (
-        model.spec.missing == "drop"
+        model.spec.missing.kind == "drop"
     )
     for name, period in periods.items():
         found += _drifted(name, period, new_levels)

@@ -163,7 +163,11 @@ class NewRows:
             )
         variable = self.model.variables.get(name)
         gaps = [-1]
-        if variable and self.spec.missing == "impute" and MISSING_LEVEL in (variable.levels or ()):
+        if (
+            variable
+            and self.spec.missing.kind == "impute"
+            and MISSING_LEVEL in (variable.levels or ())
+        ):
             gaps.append((variable.levels or ()).index(MISSING_LEVEL))
         far = (
             self.scores.outside[name][rows]

@@ -41,7 +41,7 @@ class Primer:
 
 
 def _strength(study: Study, name: str) -> float:
-    rows = study.train
+    rows = study.population
     others, events = (
         Distribution(study.plotted.values(rows, name), rows.w * (rows.y == y)) for y in (0, 1)
     )
@@ -49,7 +49,7 @@ def _strength(study: Study, name: str) -> float:
 
 
 def _example(study: Study, name: str) -> Example:
-    rows, marks = study.train.only([name]), study.landmarks[name]
+    rows, marks = study.population.only([name]), study.landmarks[name]
     rows = rows.take(np.flatnonzero(~np.isnan(study.plotted.values(rows, name))))
     rows = Rows(rows.columns, rows.y, rows.w, rows.numbers)
     fitted = fit_design(study.fit.procedure.design([Plain((name,))], rows), "auto")
@@ -89,7 +89,7 @@ def _is_wanted(study: Study) -> bool:
 def compute(study: Study) -> Primer:
     numeric = [name for name, marks in study.landmarks.items() if not marks.values]
     strongest = max(numeric, key=lambda name: _strength(study, name), default=None)
-    p, rate = np.linspace(0.01, 0.99, 99), weighted_mean(study.train.y, study.train.w)
+    p, rate = np.linspace(0.01, 0.99, 99), weighted_mean(study.population.y, study.population.w)
     return Primer(
         None if strongest is None else _example(study, strongest),
         Line(p[:92], (p / (1 - p))[:92]),

@@ -14,7 +14,7 @@ from logitreport.sections.evaluation.charts import has_both_outcomes_held_out
 from logitreport.sections.evaluation.result import SOUND_INTERCEPT
 from logitreport.sections.exhibits import calibration_chart, roc_chart, weighted_note
 from logitreport.sections.rebalancing.result import Rebalanced
-from logitreport.sections.results import Results
+from logitreport.sections.results import Results, headline_of
 from logitreport.sections.section import Section
 from logitreport.sections.study.performance import Performance
 from logitreport.stats.metrics.scored import Difference
@@ -48,7 +48,7 @@ def _fits(r: Results) -> dict[str, Rebalanced]:
 
 
 def _methods(r: Results, say: Words) -> Table:
-    sample, methods = r.headline.sample, list(r.rebalancing.values())
+    sample, methods = headline_of(r).sample, list(r.rebalancing.values())
     held = [own.samples[sample] for own in methods]
     note = say(
         "Thresholds other than 0.5 were tuned without the rows scored here. The AUC difference is "
@@ -154,7 +154,7 @@ def _conclusion(r: Results, say: Words) -> Conclusion | None:
     refits = {
         n: (own, own.auc_difference) for n, own in r.rebalancing.items() if own.auc_difference
     }
-    metrics = (own.samples[r.headline.sample].metrics for own, _ in refits.values())
+    metrics = (own.samples[headline_of(r).sample].metrics for own, _ in refits.values())
     intercepts = list(filter(is_known, (own["calibration_intercept"].value for own in metrics)))
     return Conclusion(
         gains=[

@@ -1,15 +1,26 @@
 """The index's tables and figure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
 from logitreport.document.charts import Figure
-from logitreport.document.language import listed
-from logitreport.document.numbers import fixed, interval, percent, ratio, ratio_interval, whole
+from logitreport.document.language import joined, listed
+from logitreport.document.numbers import (
+    fixed,
+    interval,
+    percent,
+    ratio,
+    ratio_interval,
+    ratio_with_bounds,
+    whole,
+    with_bounds,
+)
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
+from logitreport.sections.exposure.cells import comparison, ratio_mark, ratio_values
+from logitreport.sections.exposure.risk_table import in_points, risk_ratio_cell
 from logitreport.sections.section import Section
 from logitreport.sections.segments.result import Index, Segment
 from logitreport.text import to_translate
@@ -22,9 +33,11 @@ STATUSES = {
 
 
 def _segments(r: Index, say: Words) -> Table:
-    table = Table("segments", say("Each segment’s own model, on held-out rows"))
-    table.head(say.label(r.by), say("Status"), say("Rows"), say("Event rate"), say("AUC"), say.ci())
-    table.head(say("Calibration slope"), say("Warnings"))
+    scored = any(s.auc for s in r.segments.values())
+    caption = say("Each segment’s own model, on held-out rows") if scored else say("The segments")
+    table = Table("segments", caption)
+    table.head(say.label(r.by), say("Status"), say("Rows"), say("Event rate"))
+    table.head(*[say("AUC"), say.ci(), say("Calibration slope")] * scored, say("Warnings"))
     for value, s in r.segments.items():
         name = (
             Markup('<a class="link" href="./%s">%s</a>') % (quote(s.link), value)
@@ -32,23 +45,47 @@ def _segments(r: Index, say: Words) -> Table:
             else escape(value)
         )
         table.row(name, say(STATUSES[s.status]), style="fail" * (s.status != "ok"))
-        if s.auc and s.calibration_slope:
-            table.add(
-                whole(s.rows_used),
-                percent(s.event_rate),
-                fixed(s.auc.value),
-                interval(s.auc.low, s.auc.high),
-            )
-            table.add(
-                fixed(s.calibration_slope.value),
-                listed((say.findings[code] for code in s.warnings or ()), "; "),
-            )
+        if s.status != "failed":
+            table.add(whole(s.rows_used), percent(s.event_rate))
+            if s.auc and s.calibration_slope:
+                table.add(fixed(s.auc.value), interval(s.auc.low, s.auc.high))
+                table.add(fixed(s.calibration_slope.value))
+            table.add(listed((say.findings[code] for code in s.warnings or ()), "; "))
     return table
+
+
+def _exposure(r: Index, say: Words) -> Table | None:
+    effects = {value: s.exposure for value, s in r.segments.items() if s.exposure}
+    if not effects:
+        return None
+    note = say("Each segment has its own model, so terms and reference levels may differ.")
+    caption = say("The exposure’s adjusted effect in each segment")
+    table, values = (Table("exposure", caption, note, folded=False) for _ in range(2))
+    risks = any(own.contrasts for own in effects.values())
+    table.head(say.label(r.by), say("OR (%(ci)s)", ci=say.ci()))
+    table.head(*[say("Risk ratio"), say("Risk difference, points")] * risks)
+    values.head(say.label(r.by), say("Exposure"), say("OR"), say.ci(), "p")
+    for value, own in effects.items():
+        for compared in own.compared:
+            odds, text = own.odds_ratios[compared.key], comparison(own.column, compared, say)
+            table.row(
+                joined(value, ": ", text),
+                ratio_with_bounds(odds.odds_ratio, odds.or_low, odds.or_high),
+            )
+            table.rows[-1].mark = ratio_mark(odds)
+            if contrast := own.contrasts.get(compared.key):
+                table.add(
+                    risk_ratio_cell(contrast.risk_ratio),
+                    with_bounds(*in_points(contrast.risk_difference)),
+                )
+            values.row(value, text, *ratio_values(odds))
+    return replace(table, as_values=values)
 
 
 def _odds_ratios(r: Index, say: Words) -> Table | None:
     ratios = {value: s.odds_ratios or {} for value, s in r.segments.items()}
-    if not (names := dict.fromkeys(name for own in ratios.values() for name in own)):
+    names = dict.fromkeys(name for own in ratios.values() for name in own)
+    if not names or any(s.exposure for s in r.segments.values()):
         return None
     note = say("Each segment has its own model, so terms and reference levels may differ.")
     table = Table(
@@ -101,5 +138,10 @@ def _troubles(r: Index, say: Words) -> list[Trouble]:
 
 
 SECTIONS: tuple[Section[Index], ...] = (
-    Section("troubles", {"segments": _segments, "odds_ratios": _odds_ratios}, _figures, _troubles),
+    Section(
+        "troubles",
+        {"segments": _segments, "exposure": _exposure, "odds_ratios": _odds_ratios},
+        _figures,
+        _troubles,
+    ),
 )

@@ -7,8 +7,28 @@ from logitreport.data.rows import Variable
 from logitreport.errors import FindingCode
 from logitreport.plain import PAGE_ONLY
 from logitreport.sections.appendix.result import Run
+from logitreport.sections.exposure.cells import stated
+from logitreport.sections.exposure.result import Compared, Exposure
+from logitreport.sections.exposure.risks import Contrast
+from logitreport.sections.exposure.side_models import Ratio
 from logitreport.sections.findings.checks import Check
+from logitreport.spec.study_keys import FINAL_MODEL_NAME
 from logitreport.stats.metrics.scored import Metric
+
+
+@dataclass(frozen=True)
+class ExposureEffects:
+    column: str
+    odds_ratios: dict[str, Ratio]  # of the final model, per the step in `compared`
+    contrasts: dict[str, Contrast]
+    compared: list[Compared]
+
+    @classmethod
+    def of(cls, exposure: Exposure) -> "ExposureEffects":
+        final = exposure.models[FINAL_MODEL_NAME]
+        ratios = {own.key: stated(final[own.key], own) for own in exposure.compared}
+        of_levels = {} if exposure.kind == "number" else exposure.contrasts
+        return cls(exposure.column, ratios, of_levels, exposure.compared)
 
 
 @dataclass(frozen=True)
@@ -25,6 +45,7 @@ class Segment:
     auc: Metric | None = None
     calibration_slope: Metric | None = None
     odds_ratios: dict[str, Metric] | None = None
+    exposure: ExposureEffects | None = None
     warnings: list[str] | None = None
     alarms: list[FindingCode] = field(default_factory=list)
     checks: list[Check] | None = None

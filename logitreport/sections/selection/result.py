@@ -96,10 +96,11 @@ def _steps(choice: Choice, candidates: list[Term]) -> list[Step]:
 
 def _lasso(study: Study, selector: Selector, terms: list[str], lasso: Lasso) -> LassoChoice:
     path, keys, names = lasso.path, study.spec.selection.lasso, selector.design.encoding.names
-    beta, coefficients = path.beta[lasso.chosen] / lasso.scales, np.zeros(len(names))
+    betas = path.beta if study.predicts else np.pad(path.beta, ((0, 0), (1, 0)))  # no intercept
+    beta, coefficients = betas[lasso.chosen] / lasso.scales, np.zeros(len(names))
     beta[0] -= beta[1:] @ lasso.centres[1:]
     coefficients[selector.usable] = beta
-    columns = path.beta.T[1:]
+    columns = betas.T[1:]
     entry = np.argsort(-np.count_nonzero(columns, axis=1), kind="stable")
     return LassoChoice(
         terms=terms,
@@ -108,7 +109,7 @@ def _lasso(study: Study, selector: Selector, terms: list[str], lasso: Lasso) -> 
         measure=keys.measure,
         lambda_min=float(path.penalties[path.best]),
         lambda_1se=float(path.penalties[path.within_one_se]),
-        coefficients=dict(zip(names, coefficients.tolist(), strict=True)),
+        coefficients=dict([*zip(names, coefficients.tolist(), strict=True)][not study.predicts :]),
         penalties=path.penalties,
         error=path.error,
         error_se=path.error_se,
@@ -142,7 +143,8 @@ def _describe(study: Study, selector: Selector, method: Method) -> Selected:
 
 def _selected(study: Study) -> dict[Method, Selected]:
     selector = study.fit.trained.selector
-    assert selector is not None
+    if selector is None:
+        return {}
     return {
         method: _describe(study, selector, method) for method in study.spec.selection.all_methods
     }

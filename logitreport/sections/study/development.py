@@ -3,7 +3,11 @@
 from functools import cached_property
 
 from logitreport.data.split import Split
+from logitreport.model.family import Family
 from logitreport.model.fitting import Binary, Fitted
+from logitreport.model.imputation.imputer import plan_imputation
+from logitreport.model.imputation.pooling import PooledFit, Pooling
+from logitreport.model.matched import Matched
 from logitreport.model.preparation import Prepared
 from logitreport.model.procedure import Procedure, Trained
 from logitreport.model.rebalance import Rebalancing
@@ -20,15 +24,19 @@ class Development:
         self, spec: Spec, prepared: Prepared, split: Split, references: References
     ) -> None:
         self._spec, self._split = spec, split
-        estimator = spec.model.estimator
+        estimator, imputes = spec.model.estimator, spec.missing.kind == "multiple"
+        family: Family[Fitted] = Binary(estimator)
+        if spec.sets is not None:
+            family = Matched(estimator)
         self.procedure = Procedure(
             terms=prepared.terms,
             variables=prepared.dataset.variables,
-            family=Binary(estimator),
-            impute=spec.missing == "impute",
+            family=Pooling(estimator) if imputes else family,
+            impute=spec.missing.kind == "impute",
             selection=spec.selection,
             keep=references.keep,
             seed=spec.seed,
+            imputer=plan_imputation(spec, prepared, references.exposure) if imputes else None,
         )
         variants: dict[str, Variant[Fitted]] = {
             method: Rebalancing(method, references.class_weights, estimator, spec.seed)
@@ -46,12 +54,18 @@ class Development:
 
     @cached_property
     def inference(self) -> Inference:
-        """For diagnostics, which look inside the one fit. Other sections use `estimates`."""
+        """For diagnostics. Other sections use `estimates`."""
         return self.final.inference(self._spec.model)
 
-    @property
+    @cached_property
     def estimates(self) -> Estimates:
-        return self.inference
+        pooled = isinstance(self.final, PooledFit)
+        return self.final.estimates(self._spec.model) if pooled else self.inference
+
+    @property
+    def inspected(self) -> Fitted:
+        """The one fit that diagnostics look inside: unshifted, and of the first imputation."""
+        return self.final.inner or self.final
 
     @property
     def log_odds(self) -> Floats:

@@ -1,7 +1,9 @@
 """A column as groups of rows, for a table that compares them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from logitreport.data.cells.numbers import number_text
 from logitreport.data.dataset import Dataset
 from logitreport.data.rows import Variable
 from logitreport.model.terms.derived import Groups
@@ -29,7 +31,10 @@ def groups_of(dataset: Dataset, name: str, shares: Sequence[float]) -> Groups:
     seen = Distribution(variable.measured(values), dataset.rows.w)
     if len(seen.distinct) <= FEW_VALUES:
         return Groups.of_values(variable, seen.distinct.tolist())
-    return Groups.at_cuts(variable, seen.cuts_at(shares))
+    groups = Groups.at_cuts(variable, seen.cuts_at(shares))
+    if groups.cuts and groups.cuts[0] <= seen.distinct[1]:  # as when most rows have none of it
+        return replace(groups, names=(number_text(float(seen.distinct[0])), *groups.names[1:]))
+    return groups
 
 
 def exposure_groups(study: Study) -> Groups:

@@ -76,7 +76,7 @@ class Predictions:
     def _cross_validated(self, name: ModelName, train: Scored) -> Scored:
         rows, pooled = self.samples["cross_validation"], self._pooled.rows
         given = None if train.given is None else train.given[pooled]
-        fixed = Scored(rows.y, train.log_odds[pooled], rows.sampling, self._fold, given)
+        fixed = Scored(rows.y, train.log_odds[pooled], rows.scoring, self._fold, given)
         if (log_odds := self._held_out.get(name)) is None:
             return fixed
         shift = log_odds.clip(-LIMIT, LIMIT) - fixed.log_odds.clip(-LIMIT, LIMIT)
@@ -92,7 +92,7 @@ class Predictions:
                 scored = like[sample]
             else:
                 log_odds, given = predictor.predict(rows)
-                scored = Scored(rows.y, log_odds, rows.sampling, given=given)
+                scored = Scored(rows.y, log_odds, rows.scoring, given=given)
             fitted = like and scored.given is None
             same = fitted and np.array_equal(scored.log_odds, like[sample].log_odds)
             found[sample] = like[sample] if same else scored

@@ -1,7 +1,8 @@
 """A checked job, with its fit, its predictions and its predictors' usual values."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
+from logitreport.data.rows import Rows
 from logitreport.data.split import split_rows
 from logitreport.model.family import Predictor
 from logitreport.model.preparation import Prepared
@@ -16,9 +17,13 @@ from logitreport.spec.keys import Spec
 from logitreport.spec.load import Job
 from logitreport.stats.arrays import map_threads
 
+ON_PROBABILITIES = ("primer", "effects", "evaluation", "comparison", "rebalancing")
+
 
 def serves_the_question(spec: Spec, section: str) -> bool:
     """An exposure's report has a section on prediction only if the spec's keys call for it."""
+    if spec.sets is not None:
+        return section not in ON_PROBABILITIES
     if spec.exposure is None:
         return True
     scoring = {"validation", "threshold", "subgroups", "compare", "rebalancing"}
@@ -37,10 +42,23 @@ class Study:
         self.job, self.spec, self.level = job, job.spec, job.spec.model.level
         self.dataset, self.terms, self.rivals = prepared.dataset, prepared.terms, prepared.rivals
         self.split = split_rows(job, self.dataset)
-        self.train = self.split.train
-        self.references = resolve_references(job, prepared, self.train)
+        self.references = resolve_references(job, prepared, self.split.train)
         self.exposure = self.references.exposure
         self.fit = Development(self.spec, prepared, self.split, self.references)
+
+    @property
+    def train(self) -> Rows:
+        """As they are fitted: if there are imputations, filled in by the first."""
+        return self.fit.trained.full.rows
+
+    @cached_property
+    def population(self) -> Rows:
+        return self.train.as_population()
+
+    @property
+    def predicts(self) -> bool:
+        """Matched sets give no probabilities."""
+        return self.spec.sets is None
 
     def concerns(self, term: Term) -> bool:
         """Whether the study is about this term's own estimate, which a covariate's is not."""
@@ -49,6 +67,8 @@ class Study:
     def shows(self, section: str) -> bool:
         """Whether its charts may be drawn. A theme's own sections can draw anything."""
         output = self.spec.output
+        if not self.predicts and section in ON_PROBABILITIES:
+            return False
         if output.sections is None and not output.templates:
             return serves_the_question(self.spec, section)
         return bool(output.templates) or section in (output.sections or ())
@@ -75,8 +95,8 @@ class Study:
     def landmarks(self) -> dict[str, Landmarks]:
         """Each candidate predictor's usual values in the training rows."""
         variables = list(self.dataset.variables.values())
-        cells = len(self.train) * len(variables)
-        found = map_threads(lambda variable: Landmarks.of(variable, self.train), variables, cells)
+        rows = self.split.train.as_population()
+        found = map_threads(partial(Landmarks.of, rows=rows), variables, len(rows) * len(variables))
         return dict(zip(self.dataset.variables, found, strict=True))
 
     @cached_property

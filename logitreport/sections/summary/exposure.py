@@ -1,15 +1,31 @@
 """What page one says of an exposure: its adjusted effect, relative and absolute."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from logitreport.document.numbers import amount, is_known, natural_frequencies, ratio, with_bounds
+from logitreport.data.cells.numbers import parse_number
+from logitreport.document.numbers import (
+    amount,
+    exact,
+    interval,
+    is_known,
+    natural_frequencies,
+    ratio,
+    ratio_interval,
+    with_bounds,
+)
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
 from logitreport.sections.exhibits import Absolute, Tile
-from logitreport.sections.exposure.cells import exposure_of, is_penalised, ratio_cell, stated
+from logitreport.sections.exposure.cells import (
+    exposure_of,
+    is_penalised,
+    ratio_cell,
+    ratio_values,
+    stated,
+)
 from logitreport.sections.exposure.result import Compared, Exposure
 from logitreport.sections.exposure.risk_table import (
     in_points,
@@ -43,30 +59,61 @@ class Answer:
     shape: Shape | None
     absolute: Absolute | None
     tiles: list[Tile]
-    e_value: Contrast | None  # the clearest comparison, if it is clear
+    e_value: Contrast | None  # of the comparison that the answer quotes, if it is clear
     unlisted: int  # comparisons that page one has no room for
 
 
-def _listed(exposure: Exposure) -> list[Contrast]:
-    return list(quoted_risks(exposure).contrasts.values())[:MOST_COMPARISONS]
+def _comparisons(exposure: Exposure, say: Words) -> list[tuple[str, Ratio, Contrast | None]]:
+    """Matched sets have odds ratios alone."""
+    if contrasts := quoted_risks(exposure).contrasts:
+        return [
+            (say("%(value)s vs %(base)s", value=own.value, base=own.against), own.odds_ratio, own)
+            for own in contrasts.values()
+        ]
+    if exposure.bent and exposure.curve:
+        base = exact(exposure.curve.reference)
+        points = exposure.curve.points
+        return [
+            (say("%(value)s vs %(base)s", value=exact(own.value), base=base), own, None)
+            for own in points
+        ]
+    if exposure.bent:
+        first, *rest = exposure.groups[FINAL_MODEL_NAME].rows
+        return [
+            (say("%(value)s vs %(base)s", value=own.label, base=first.label), own, None)
+            for own in rest
+        ]
+    final = exposure.models[FINAL_MODEL_NAME]
+    return [
+        (say.comparison(exposure.column, own), stated(final[own.key], own), None)
+        for own in exposure.compared
+        if len(exposure.compared) > 1
+    ]
 
 
 def effect_table(r: Results, say: Words) -> Table | None:
     """Two levels have tiles instead."""
     exposure = r.exposure
-    if exposure is None or exposure.kind == "binary" or not (contrasts := _listed(exposure)):
+    if exposure is None or exposure.kind == "binary":
         return None
+    lines = _comparisons(exposure, say)[:MOST_COMPARISONS]
     caption = say("Estimates, with %(level)s confidence intervals", level=say.percent_level())
-    table = Table("exposure_effects", caption, numbered=False)
-    table.head(say.with_unit(exposure.column), say("Odds ratio"), say("Risk ratio"))
-    table.head(say("Risk difference, points"))
-    if any(is_penalised(r, own.odds_ratio) for own in contrasts):
+    table, values = (Table("exposure_effects", caption, numbered=False) for _ in range(2))
+    risks = [say("Risk ratio"), say("Risk difference, points")] * bool(exposure.risks)
+    table.head(say.with_unit(exposure.column), say("Odds ratio"), *risks)
+    values.over(("", 1), *((name, 2) for name in table.header[1:]))
+    values.head(table.header[0], *[say("Value"), say.ci()] * (len(table.header) - 1))
+    if any(is_penalised(r, odds) for _, odds, _ in lines):
         table.note = say("† With Firth’s penalty.")
-    for own in contrasts:
-        table.row(say("%(value)s vs %(base)s", value=own.value, base=own.against))
-        table.add(ratio_cell(r, own.odds_ratio), risk_ratio_cell(own.risk_ratio))
-        table.add(with_bounds(*in_points(own.risk_difference)))
-    return table
+    for text, odds, own in lines:
+        table.row(text, ratio_cell(r, odds))
+        values.row(text, *ratio_values(odds)[:2])
+        if own is not None:
+            relative, (value, low, high) = own.risk_ratio, in_points(own.risk_difference)
+            table.add(risk_ratio_cell(relative), with_bounds(value, low, high))
+            values.add(ratio(relative.value), ratio_interval(relative.low, relative.high))
+            values.add(value, interval(low.values[0], high.values[0]))
+    return replace(table, as_values=values) if lines else None
 
 
 def _tiles(odds: Ratio, contrast: Contrast, say: Words) -> list[Tile]:
@@ -82,10 +129,11 @@ def _tiles(odds: Ratio, contrast: Contrast, say: Words) -> list[Tile]:
         Tile(say("Risk difference, points"), value, say.between(low, high)),
     ]
     if is_known(needed.high) and not odds.or_low <= 1 <= odds.or_high:
+        fewer = needed.events == "fewer"
         name = (
-            say("Number needed to treat")
-            if needed.kind == "treat"
-            else say("Number needed to harm")
+            say("Number needed, for one event fewer")
+            if fewer
+            else say("Number needed, for one event more")
         )
         bounds = say.between(rounded_up(needed.low), rounded_up(needed.high))
         tiles.append(Tile(name, rounded_up(needed.value), bounds))
@@ -98,19 +146,18 @@ def _absolute(r: Results, contrast: Contrast, say: Words) -> Absolute | None:
     risks = [quoted_risks(exposure).risks[value].value for value in values]
     if not all(map(is_known, risks)):
         return None
+    numbers = [parse_number(own) if exposure.kind == "number" else None for own in values]
     named = [
-        amount(float(own), variable.unit)
-        if exposure.kind == "number"
-        else say("“%(name)s”", name=own)
-        for own in values
+        say("“%(name)s”", name=own) if number is None else amount(number, variable.unit)
+        for own, number in zip(values, numbers, strict=True)
     ]
     return Absolute(exposure.column, named, *natural_frequencies(risks))
 
 
 def _verdict(exposure: Exposure, single: Ratio | None, alpha: float) -> tuple[Verdict, float]:
     p = exposure.tests[FINAL_MODEL_NAME].p
-    if exposure.bent and exposure.curve:
-        return "curved", exposure.curve.p_overall
+    if exposure.bent:
+        return "curved", exposure.bent.p_overall
     if not is_known(p) or (single is not None and not is_known(single.odds_ratio)):
         return "unknown", p
     if single is not None:  # by its own p, which always agrees with its interval
@@ -132,10 +179,9 @@ def answer(r: Results, say: Words) -> Answer:
     )
     verdict, p = _verdict(exposure, final, 1 - r.model.level)
     known = [own for own in quoted_risks(exposure).contrasts.values() if own.risk_ratio.p >= 0]
-    # Along a straight line every comparison is as clear, so the furthest is taken.
-    clearest = min(
-        known, key=lambda own: (float(f"{own.odds_ratio.p:.3g}"), -own.e_value.value), default=None
-    )
+    # The highest value against the reference; levels in no order have no such comparison.
+    in_order = exposure.kind != "levels" or exposure.groups
+    furthest = known[-1] if known and in_order else None
     clear = verdict not in ("unknown", "unclear")
     binary, ordered = exposure.kind == "binary", exposure.kind == "levels" and exposure.groups
     return Answer(
@@ -153,10 +199,10 @@ def answer(r: Results, say: Words) -> Answer:
         covariates=covariates,
         subgroups=subgroup_verdict(r),
         shape=exposure.curve.shape if exposure.curve and verdict == "curved" else None,
-        absolute=_absolute(r, clearest, say) if clearest and (clear or binary) else None,
-        tiles=_tiles(final, clearest, say) if binary and final and clearest else [],
-        e_value=clearest
-        if clear and clearest and clearest.e_value.bound > 1 and not exposure.randomised
+        absolute=_absolute(r, furthest, say) if furthest and (clear or binary) else None,
+        tiles=_tiles(final, furthest, say) if binary and final and furthest else [],
+        e_value=furthest
+        if clear and furthest and furthest.e_value.bound > 1 and not exposure.randomised
         else None,
-        unlisted=len(quoted_risks(exposure).contrasts) - len(_listed(exposure)),
+        unlisted=max(len(_comparisons(exposure, say)) - MOST_COMPARISONS, 0),
     )

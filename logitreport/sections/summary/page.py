@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
 from markupsafe import Markup
 
-from logitreport.document.language import joined
 from logitreport.document.numbers import (
     Number,
     amount,
@@ -21,7 +21,7 @@ from logitreport.document.numbers import (
 from logitreport.document.tables import Row, Table
 from logitreport.document.words import Words
 from logitreport.sections.exhibits import Absolute, Tile
-from logitreport.sections.model.odds_ratio_exhibits import is_switch, mark_of
+from logitreport.sections.model.odds_ratio_exhibits import is_switch, mark_of, named_comparison
 from logitreport.sections.model.odds_ratios import OddsRatio, RatioRow
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
@@ -117,10 +117,7 @@ def _main_effects(r: Results, say: Words) -> Table | None:
     values.head(say("Predictor"), say("OR"), say.ci())
     for effect in (_effect(r, name) for name in _leading(r)):
         for row in effect.listed or filter(None, [effect.strongest]):
-            switch, odds = is_switch(r, effect.name, row), _ratio(row)
-            compared = say.one_against_zero() if switch else say.comparison(effect.name, row)
-            named = say.with_unit(effect.name) if row.kind == "between" else say.label(effect.name)
-            text = joined(joined(named, ", ", compared), say.settings(row.within), between="; ")
+            text, odds = named_comparison(r, effect.name, row, say), _ratio(row)
             value = ratio(odds.value, odds.low, odds.high)
             table.rows.append(
                 Row([text, with_interval(value, odds.low, odds.high)], mark=mark_of(odds))
@@ -178,8 +175,9 @@ def _facts(r: Results, say: Words) -> Facts:
     special = [
         n for n in leading if effects[n].form in ("unknown", "within", "curve") or n in flips
     ]
-    metrics, chosen = r.evaluation[r.headline.sample].metrics, r.highlights.chosen_threshold
-    tiles = [_tile(name, metrics[name], fixed, say) for name in ("auc", "calibration_slope")]
+    metrics = r.evaluation[r.headline.sample].metrics if r.headline else {}
+    chosen = r.highlights.chosen_threshold
+    tiles = [_tile(n, metrics[n], fixed, say) for n in ("auc", "calibration_slope") if metrics]
     for name in ("sensitivity", "specificity") if chosen else ():
         tiles.append(_tile(name, metrics[name], lambda value: percent(value, 0), say))
     return Facts(
@@ -197,7 +195,7 @@ def _facts(r: Results, say: Words) -> Facts:
         absent=[n for n, own in ratios.items() if own.absence_test and own.absence_test.p < alpha],
         tiles=tiles,
         chosen_threshold=chosen,
-        auc=metrics["auc"].value,
+        auc=metrics["auc"].value if metrics else np.nan,
         no_warning=all(finding.severity != "warning" for finding in r.findings)
         and not (r.exposure and r.exposure.bent),
         exposure=answer(r, say) if r.exposure else None,

@@ -91,7 +91,7 @@ def _shape(study: Study, name: str) -> Shape | None:
         return None
     x = np.array(values) if study.landmarks[name].values else np.linspace(values[0], values[-1], 61)
     stated = [Statement(name, "between", own, x[0]) for own in x.tolist()]
-    y = statement_contrasts(study, final, stated) @ final.fit.beta
+    y = statement_contrasts(study, final, stated) @ final.coefficients
     return shape_of(x, y) if np.isfinite(y).all() and np.ptp(y) else None
 
 
@@ -124,7 +124,7 @@ def compute(study: Study) -> Highlights:
     shapes = {name: shape for name in clear if (shape := _shape(study, name))}
     doubted = {own.term for own in study.dataset.findings if own.code == "coded_category"}
     leaders = [name for name in clear if name not in doubted] or clear
-    leading = _leading_risks(study, leaders[0]) if leaders else None
+    leading = _leading_risks(study, leaders[0]) if leaders and study.predicts else None
     straight = [name for name in clear if is_straight(study, name)]
     return Highlights(clear, leaders, shapes, straight, leading, "threshold" in study.job.written)
 

@@ -1,6 +1,6 @@
 """Table 1 as journals print it, and as plain values."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -17,7 +17,7 @@ from logitreport.document.numbers import (
     percent,
     whole,
 )
-from logitreport.document.tables import Table, panels
+from logitreport.document.tables import Table
 from logitreport.document.words import Words
 from logitreport.sections.exhibits import weighted_note
 from logitreport.sections.results import Results
@@ -36,6 +36,7 @@ TESTS: dict[GroupTest, str] = {
     "fisher_simulated": to_translate("Fisher’s test by simulation for large, sparse tables"),
     "design_wald": to_translate("a design-based Wald test for means"),
     "design_rank": to_translate("a design-based rank test for medians"),
+    "conditional": to_translate("a conditional likelihood-ratio test of each alone"),
     "rao_scott": to_translate("the Rao–Scott test for counts"),
 }
 
@@ -69,9 +70,10 @@ def _number_cell(row: Characteristic, own: Described) -> Number:
     if row.summary == "mean":
         places = max(decimals([overall.sd]) - 1, int(overall.sd < 100))
         return _with_detail(fixed(numbers.mean, places), fixed(numbers.sd, places))
-    places = 0 if row.whole else decimals([overall.q3 - overall.q1 or overall.sd])
-    low, middle, high = (
-        fixed(value, 1 if row.whole and value % 1 and abs(value) < 100 else places)
+    most = decimals([overall.q3 - overall.q1 or overall.sd])
+    places = most if row.places is None else min(row.places, most)
+    low, middle, high = (  # a quartile may fall between two values
+        fixed(value, places + (places < most and abs(round(value, places) - value) > 1e-9))
         for value in (numbers.q1, numbers.median, numbers.q3)
     )
     return _with_detail(middle, f"{low}, {high}" if numbers.q1 < 0 else f"{low}–{high}")
@@ -124,6 +126,12 @@ def _heading(name: str, size: float) -> Markup:
     return joined(name, f" (n\u00a0=\u00a0{whole(size)})")
 
 
+def _panels(columns: Collection[str], most: int) -> list[list[str]]:
+    """Even runs of the columns of a table that is too wide for the page."""
+    size, names = -(-len(columns) // -(-len(columns) // most)), list(columns)
+    return [names[start : start + size] for start in range(0, len(names), size)]
+
+
 def _panel(r: Results, groups: list[str], say: Words) -> Table:
     """Some of the groups. The first panel has the overall column, and the last the tests."""
     own = r.table_one
@@ -173,5 +181,5 @@ def _values(r: Results, caption: str, say: Words) -> Table:
 def table_one(r: Results, say: Words) -> Table | None:
     if not r.table_one.rows:
         return None
-    first, *rest = (_panel(r, own, say) for own in panels(r.table_one.groups, GROUPS_ACROSS))
+    first, *rest = (_panel(r, own, say) for own in _panels(r.table_one.groups, GROUPS_ACROSS))
     return replace(first, continued=rest, as_values=_values(r, first.caption, say))

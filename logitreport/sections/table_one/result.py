@@ -27,6 +27,7 @@ from logitreport.stats.distribution import Distribution
 from logitreport.stats.groups.differences import levels_smd, numbers_smd
 from logitreport.stats.groups.tests import (
     GroupTest,
+    conditional_p,
     design_means_p,
     design_ranks_p,
     independence_p,
@@ -64,7 +65,7 @@ class Characteristic:
     p: float
     test: GroupTest | None
     smd: float
-    whole: bool = field(default=False, metadata=PAGE_ONLY)
+    places: int | None = field(default=None, metadata=PAGE_ONLY)  # of its values, if they have few
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,7 @@ class _Division:
     rows: Rows
     index: Ints  # past the last name, for a row in no group
     names: list[str]
+    sets: Ints | None = None  # if the groups are matched cases and controls
 
     @cached_property
     def members(self) -> list[Ints]:
@@ -98,9 +100,13 @@ def _grouped_by(study: Study) -> Groups | None:
     """None for the outcome."""
     dataset, exposure, written = study.dataset, study.exposure, study.spec.table_one.by
     name = next((n for n in dataset.subgroups if name_key(n) == name_key(written or "")), None)
-    if name is None and exposure is not None:
+    if name is None and exposure is not None and study.predicts:
         own = groups_of(dataset, exposure.name, QUARTILES)
-        return own if len(own.names) <= (MOST_GROUPS if own.of_levels else 2) else None
+        return (
+            own
+            if len(own.names) <= (MOST_GROUPS if own.of_levels else 2) and not own.is_cut
+            else None
+        )
     if name is None or name == dataset.outcome.name:
         return None
     if exposure is not None and name == exposure.name:
@@ -121,7 +127,7 @@ def _divide(study: Study, groups: Groups | None) -> _Division:
     rows = replace(rows, columns=rows.roles.subgroups | rows.columns)
     if groups is None:
         sides = [" / ".join(side) for side in (outcome.non_event, outcome.event)]
-        return _Division(rows, rows.y.astype(np.intp), sides)
+        return _Division(rows, rows.y.astype(np.intp), sides, rows.sets)
     variable, values = column_of(study.dataset, groups.variables[0])
     index = groups.group_of(values)
     present = np.flatnonzero(np.bincount(index)[: len(groups.names)]).tolist()
@@ -153,7 +159,11 @@ def _of_levels(study: Study, division: _Division, groups: Groups) -> Characteris
     test: GroupTest | None = None
     if min(table.shape) > 1:
         smd = levels_smd(table / table.sum(axis=1, keepdims=True))
-        if rows.sampling.robust:
+        if division.sets is not None:
+            used: Ints = np.flatnonzero(levels < known)
+            dummies = (levels[used, None] == np.array(present[1:])) * 1.0
+            p, test = conditional_p(dummies, rows.y[used], division.sets[used]), "conditional"
+        elif rows.sampling.robust:
             used, index, sampling = division.compared(levels < known)
             own = np.unique(levels[used], return_inverse=True)[1]
             p, test = rao_scott_p(own, index, sampling), "rao_scott"
@@ -172,6 +182,10 @@ def _numbers_test(
     ranked: bool,
 ) -> tuple[float, GroupTest]:
     rows = division.rows
+    if division.sets is not None:
+        used: Ints = np.flatnonzero(~np.isnan(amounts))
+        scaled = (amounts[used, None] - every.mean) / (every.sd or 1)
+        return conditional_p(scaled, rows.y[used], division.sets[used]), "conditional"
     if rows.sampling.robust:
         used, index, sampling = division.compared(~np.isnan(amounts))
         p = (design_ranks_p if ranked else design_means_p)(amounts[used], index, sampling)
@@ -206,13 +220,16 @@ def _of_numbers(study: Study, division: _Division, variable: Variable) -> Charac
         p, test = _numbers_test(division, amounts, seen, every, summary == "median")
         smd = numbers_smd([own.mean for own in seen], [own.sd for own in seen])
     by_group = {name: own for name, (_, own) in zip(division.names, parts, strict=True)}
-    whole = not (every.values[:: len(every.values) // 200 + 1] % 1).any()
-    return Characteristic(summary, overall, by_group, p, test, smd, whole)
+    glance = every.values[:: len(every.values) // 200 + 1]
+    places = next((k for k in range(4) if (glance.round(k) == glance).all()), None)
+    return Characteristic(summary, overall, by_group, p, test, smd, places)
 
 
-def _is_zero_or_one(amounts: Floats) -> bool:
-    parts = amounts[:GLANCE], amounts
-    return all(((own == 0) | (own == 1) | np.isnan(own)).all() for own in parts)
+def _two_values(amounts: Floats) -> list[float] | None:
+    for part in (amounts[:GLANCE], amounts):
+        if len(values := np.unique(part[~np.isnan(part)])) > 2:
+            return None
+    return values.tolist() if len(values) == 2 else None
 
 
 def compute(study: Study) -> TableOne:
@@ -224,14 +241,16 @@ def compute(study: Study) -> TableOne:
         variable, values = column_of(dataset, name)
         if variable.levels is not None:
             return _of_levels(study, division, groups_of(dataset, name, ()))
-        if not dataset.rules[name].summary and _is_zero_or_one(variable.measured(values)):
-            return _of_levels(study, division, Groups.of_values(variable, (0, 1)))
+        if not dataset.rules[name].summary and (two := _two_values(variable.measured(values))):
+            return _of_levels(study, division, Groups.of_values(variable, two))
         return _of_numbers(study, division, variable)
 
     described_too = groups is not None and groups.is_cut
     modelled = (name for term in study.terms for name in term.variables)
     dividers = study.exposure.subgroups if study.exposure else ()
-    order = dict.fromkeys([*modelled, *dataset.variables, *dividers])
+    auxiliary = set(map(name_key, study.spec.missing.auxiliary))
+    others = (name for name in dataset.variables if name_key(name) not in auxiliary)
+    order = dict.fromkeys([*modelled, *others, *dividers])
     names = [name for name in order if name != by or described_too]
     _ = division.members  # before the threads need them
     found = map_threads(characteristic, names, len(dataset.rows) * len(names))

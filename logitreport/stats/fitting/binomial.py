@@ -41,6 +41,9 @@ class Binomial(Likelihood):
     def along(self, basis: Floats) -> Likelihood:
         return Binomial((basis.T @ self.x.T).T, self.y, self.w, self.offset)
 
+    def with_columns(self, squared: Ints, extra: Floats) -> Likelihood:
+        return WithColumns(self.x, self.y, self.w, self.offset, squared, extra)
+
     def thinned(self) -> "Binomial | None":
         return self.take(np.arange(0, len(self.y), THINNING))
 

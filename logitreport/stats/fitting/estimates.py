@@ -13,7 +13,9 @@ from logitreport.stats.arrays import Bools, Floats
 from logitreport.stats.uncertainty import critical_value, p_value
 
 Intervals = Literal["profile", "wald"]
-Tests = Literal["likelihood_ratio", "penalised_likelihood_ratio", "wald", "robust_wald"]
+Tests = Literal[
+    "likelihood_ratio", "penalised_likelihood_ratio", "wald", "robust_wald", "pooled_wald"
+]
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Estimate:
     p: float = np.nan
     low: float = np.nan
     high: float = np.nan
+    df: float = np.nan  # of a pooled estimate's t
+    fmi: float = np.nan  # its fraction of missing information
 
     @classmethod
     def by_wald(cls, value: float, se: float, level: float, df: float) -> "Estimate":
@@ -44,6 +48,7 @@ class Test:
     p: float
     f: float = np.nan
     residual_df: float = np.nan
+    fmi: float = np.nan
 
     @classmethod
     def of(cls, statistic: float, df: int, residual_df: float = np.inf) -> "Test":

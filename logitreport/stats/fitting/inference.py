@@ -76,6 +76,13 @@ class Inference:
         covariance[np.ix_(self.columns, self.columns)] = inner
         return covariance
 
+    @property
+    def beta(self) -> Floats:
+        """Like the covariance, it holds only for contrasts that are estimable."""
+        beta = np.zeros(len(self._whole.beta))
+        beta[self.columns] = [] if self.fit is None else self.fit.beta
+        return beta
+
     @cached_property
     def critical(self) -> float:
         return critical_value(self.level, self.df)
@@ -117,12 +124,15 @@ class Inference:
 
     def tests(self, hypotheses: Sequence[tuple[Floats, Floats]]) -> list[Test]:
         blocks = [block for own, given in hypotheses for block in (np.vstack([own, given]), given)]
-        gaps = self._deviance_gaps(blocks) if self.by_likelihood else list(map(self._wald, blocks))
+        gaps = self._deviance_gaps(blocks) if self.by_likelihood else self.wald_statistics(blocks)
         statistics = np.maximum(np.subtract(gaps[::2], gaps[1::2]), 0).tolist()
         return [
             Test.of(statistic, len(own), self.df)
             for statistic, (own, _) in zip(statistics, hypotheses, strict=True)
         ]
+
+    def wald_statistics(self, blocks: list[Floats]) -> list[float]:
+        return [self._wald(block) for block in blocks]
 
     def _wald(self, block: Floats) -> float:
         if not len(block):

@@ -11,7 +11,7 @@ from typing import ClassVar, Literal, NamedTuple, Self
 import numpy as np
 
 from logitreport.stats.arrays import Bools, Floats, Ints
-from logitreport.stats.fitting.rank import independent_columns
+from logitreport.stats.fitting.rank import Basis, independent_columns
 
 Measure = Literal["deviance", "class", "auc"]
 
@@ -84,10 +84,18 @@ class Likelihood(ABC):
         """The smaller model whose parameters, times `basis` (p, fewer), are this one's."""
         return _Along(self.x, self.y, self.w, self.offset, whole=self, basis=basis)
 
+    def independent_columns(self) -> Basis:
+        """The columns of `x` whose parameters the rows can tell apart."""
+        return independent_columns(self.x, self.w)
+
+    def with_columns(self, squared: Ints, extra: Floats) -> "Likelihood":
+        """The larger model with the squares of some columns, and then the `extra` ones."""
+        return replace(self, x=np.hstack([self.x, self.x[:, squared] ** 2, extra]))
+
     def dependent(self, parameters: Ints) -> Ints:
         """Those of `parameters` that the earlier ones among them determine."""
         columns = np.union1d([0], self.column_of[parameters])
-        kept = columns[independent_columns(self.x[:, columns], self.w).kept]
+        kept = columns[replace(self, x=self.x[:, columns]).independent_columns().kept]
         return parameters[~np.isin(self.column_of[parameters], kept)]
 
     def evaluate(self, betas: Floats) -> tuple[Floats, Floats]:

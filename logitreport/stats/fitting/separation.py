@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logitreport.stats.arrays import Bools, Floats
+from logitreport.stats.arrays import Bools, Floats, Ints
 from logitreport.stats.fitting.binomial import binomial_of
+from logitreport.stats.fitting.conditional import Conditional
 from logitreport.stats.fitting.likelihood import Likelihood
 from logitreport.stats.fitting.newton import Fit, fit
 from logitreport.stats.fitting.rank import Basis, independent_columns
@@ -75,3 +76,48 @@ def find_separation(fitted: Fit) -> Separation | None:
     if not rows.any():
         return None
     return Separation(rows, independent_columns(data.x, data.w * ~rows))
+
+
+def _undecided(data: Conditional, rows: Bools) -> Bools:
+    """Those of these rows whose set has both outcomes among them."""
+    cases, controls = (np.bincount(data.sets, rows * (data.y == y)) > 0 for y in (1, 0))
+    return np.asarray(rows & (cases & controls)[data.sets])
+
+
+def _pairs(data: Conditional, extreme: Bools) -> tuple[Ints, Ints]:
+    """Each extreme row with the rows that it must outrank, or lie below: any one row of its set
+    that isn't extreme, since those all move together, or else every row of the other outcome."""
+    anchors = np.full(data.sets.max() + 1, -1)
+    anchors[data.sets[~extreme]] = np.flatnonzero(~extreme)
+    anchored = np.flatnonzero(extreme & (anchors[data.sets] >= 0))
+    pairs = [np.array([anchored, anchors[data.sets[anchored]]])]
+    for own in data.layout:
+        rows = own.rows[anchors[data.sets[own.rows[:, 0]]] < 0]
+        which, first, second = np.nonzero(data.y[rows][:, :, None] != data.y[rows][:, None])
+        pairs.append(np.array([rows[which, first], rows[which, second]]))
+    both = np.hstack(pairs)
+    return both[0], both[1]
+
+
+def find_separation_in_sets(fitted: Fit) -> Separation | None:
+    """As `find_separation`, where only differences within a set count."""
+    data = fitted.likelihood
+    assert isinstance(data, Conditional)
+
+    def basis_of(rows: Bools) -> Basis:
+        return independent_columns(data.within_sets(rows)[:, 1:], data.w * rows)
+
+    extreme = (abs(data.misses(fitted.beta)) < np.exp(-EXTREME)) & (data.w > 0)
+    if not extreme.any() or not (free := basis_of(~extreme).null_space()).shape[1]:
+        return None
+    rows, others = _pairs(data, extreme)
+    moves = data.x[:, 1:] @ free
+    margins = (moves[rows] - moves[others]) * (2 * data.y[rows, None] - 1)
+    size = np.linalg.norm(margins, axis=1)
+    apart = size > 1e-6
+    apart[apart] = _separable(margins[apart] / size[apart, None], fitted.beta @ free)
+    extreme[rows[~apart]] = False
+    if not extreme.any():
+        return None
+    left = _undecided(data, ~extreme)
+    return Separation(~left, basis_of(left))

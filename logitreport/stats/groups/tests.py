@@ -8,12 +8,14 @@ from scipy import special
 
 from logitreport.stats.arrays import Floats, Ints
 from logitreport.stats.distribution import Distribution
+from logitreport.stats.fitting.conditional import Conditional
+from logitreport.stats.fitting.newton import fit, fit_empty
 from logitreport.stats.groups.fisher import fisher_p
 from logitreport.stats.uncertainty import Sampling, p_value
 
 GroupTest = Literal[
     "welch_t", "welch_anova", "kruskal_wallis", "chi_squared", "fisher", "fisher_simulated",
-    "design_wald", "design_rank", "rao_scott",
+    "design_wald", "design_rank", "rao_scott", "conditional",
 ]  # fmt: skip
 
 FEWEST_EXPECTED = 5
@@ -94,3 +96,18 @@ def rao_scott_p(levels: Ints, groups: Ints, sampling: Sampling) -> float:
     df = np.trace(effects) ** 2 / np.trace(effects @ effects)
     statistic = _pearson(shares.reshape(shape))[0] / np.trace(effects)
     return float(special.fdtrc(df, df * sampling.df(), statistic))
+
+
+def conditional_p(columns: Floats, y: Floats, sets: Ints) -> float:
+    """The likelihood-ratio test that these columns don't tell cases from their own controls."""
+    data = Conditional.of(
+        np.column_stack([np.ones(len(y)), columns]), y, np.ones(len(y)), None, sets
+    )
+    informative = np.concatenate([np.empty(0, np.intp), *(own.rows.ravel() for own in data.layout)])
+    if not len(informative):
+        return np.nan
+    data = data.take(informative)
+    narrow = data.keeping(data.parameters_of(data.independent_columns().kept))
+    if not narrow.width:
+        return np.nan
+    return p_value(max(fit_empty(narrow).deviance - fit(narrow).deviance, 0), narrow.width)

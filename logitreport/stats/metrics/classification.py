@@ -58,7 +58,7 @@ class Classification:
             variance = self._variance(gradient)
             # Korn and Graubard: the exact interval at the sample size that the variance implies.
             rows = self._scored.sampling.take(np.isin(self._cell, bottom)).groups
-            total = value * (1 - value) / variance if variance > 1e-20 else rows
+            total = value * (1 - value) / variance if variance > 1e-12 / rows else rows
             df = self._scored.sampling.df()
             total *= (critical_value(self._level) / critical_value(self._level, df)) ** 2
         return Metric(value, *clopper_pearson(value * total, total, self._level))

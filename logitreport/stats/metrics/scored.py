@@ -117,7 +117,7 @@ class Scored:
 def wald_metric(
     value: float, variance: float, scored: Scored, level: float, limits: tuple[float, float]
 ) -> Metric:
-    half = critical_value(level, scored.sampling.df()) * float(np.sqrt(variance))
+    half = critical_value(level, scored.sampling.df()) * float(np.sqrt(max(variance, 0)))
     return Metric(value, max(value - half, limits[0]), min(value + half, limits[1]))
 
 

@@ -1,0 +1,68 @@
+"""Filling in a row that has no outcome: each unknown column gets its best linear prediction."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from logitreport.data.rows import is_missing
+from logitreport.model.terms.encoding import Design, Encoding
+from logitreport.stats.arrays import Bools, Floats, Ints, Values
+
+RIDGE = 1e-4  # of each column's variance, for columns that are dependent
+
+
+def pattern_numbers(lacking: Bools) -> Ints:
+    """A number from 0 for each distinct row."""
+    packed = np.ascontiguousarray(np.packbits(lacking, axis=1))
+    return np.unique(packed.view(f"V{packed.shape[1]}"), return_inverse=True)[1].ravel()
+
+
+@dataclass(frozen=True)
+class Filler:
+    """The moments of a model's scaled columns in the imputed tables. It holds no row."""
+
+    means: tuple[float, ...]
+    covariance: tuple[tuple[float, ...], ...]
+
+    @classmethod
+    def learn(cls, designs: Iterable[Design]) -> "Filler":
+        grams = []
+        for design in designs:
+            w = design.rows.as_population().w
+            scaled = design.x.T * np.sqrt(w / w.sum())
+            grams.append(scaled @ scaled.T)
+        gram = np.mean(grams, axis=0)
+        return cls._of(gram[0], gram - np.outer(gram[0], gram[0]))
+
+    @classmethod
+    def _of(cls, means: Floats, covariance: Floats) -> "Filler":
+        return cls(tuple(means.tolist()), tuple(map(tuple, covariance.tolist())))
+
+    def restricted(self, columns: Ints) -> "Filler":
+        return self._of(
+            np.array(self.means)[columns], np.array(self.covariance)[np.ix_(columns, columns)]
+        )
+
+    @cached_property
+    def precision(self) -> Floats:
+        covariance = np.array(self.covariance)
+        ridge = RIDGE * np.maximum(covariance.diagonal(), 1)
+        return np.asarray(np.linalg.inv(covariance + np.diag(ridge)))
+
+    def fill(self, x: Floats, encoding: Encoding, columns: Mapping[str, Values]) -> None:
+        """Replaces, in `x`, every column of a term that holds a missing value."""
+        gaps = {n: own for n in encoding.variables if (own := is_missing(columns[n])).any()}
+        if not gaps:
+            return
+        lacking = np.column_stack(list(gaps.values()))
+        rows, means = np.flatnonzero(lacking.any(axis=1)), np.array(self.means)
+        holds = np.array([[bool(t and n in t.variables) for t in encoding.owners] for n in gaps])
+        patterns = pattern_numbers(lacking[rows])
+        ends = np.cumsum(np.bincount(patterns))[:-1]
+        for alike in np.split(rows[np.argsort(patterns, kind="stable")], ends):
+            unknown = holds[lacking[alike[0]]].any(axis=0)
+            precision, centred = self.precision[unknown], np.where(unknown, 0, x[alike] - means)
+            shift = np.linalg.solve(precision[:, unknown], precision @ centred.T).T
+            x[np.ix_(alike, unknown)] = means[unknown] - shift
