@@ -65,6 +65,11 @@ reading = _options(
 )
 question = _options(
     click.option("--event", metavar="LEVEL", help="The outcome value to model."),
+    click.option(
+        "--kind",
+        type=click.Choice(["binary", "nominal", "ordinal"]),
+        help="Model each outcome value as a class, without or with an order.",
+    ),
     click.option("--exposure", metavar="COL", help="The one column whose effect is asked about."),
 )
 

@@ -72,6 +72,7 @@ def run(
     source: Path,
     outcome: str | None,
     event: str | None,
+    kind: str | None,
     exposure: str | None,
     data: Path | None,
     overrides: Sequence[str],
@@ -91,6 +92,8 @@ def run(
         )
     if exposure is not None:
         overrides = [f"exposure.column={flow(exposure)}", *overrides]
+    if kind is not None:
+        overrides = [f"outcome.kind={kind}", *overrides]
     with console.progress() as progress, computing(workers, scheduler):
         if outcome is None:
             job = load_job(source, overrides)
@@ -113,8 +116,8 @@ def run(
                 job, spec=job.spec.model_copy(update={"previous": str(previous.absolute())})
             )
         out, wanted = out or output_directory(job), checked_formats(formats or None, job.spec)
-        kind = Analysis if job.spec.by is None else Segments
-        _get_ready(kind, out, wanted, ["model.json", *extra], press, job.spec.language)
+        report_type = Analysis if job.spec.by is None else Segments
+        _get_ready(report_type, out, wanted, ["model.json", *extra], press, job.spec.language)
         report = api.run_job(
             job,
             table,
@@ -131,6 +134,7 @@ def init(
     data: Path,
     outcome: str,
     event: str | None,
+    kind: str | None,
     exposure: str | None,
     out: Path | None,
     **reading: Any,
@@ -142,6 +146,7 @@ def init(
     path = data if out is None else Path(relative_path(data, out.parent))
     given: dict[str, Any] = {"data": keys.model_dump(exclude_unset=True)}
     given |= {} if exposure is None else {"exposure": {"column": exposure}}
+    given |= {} if kind is None else {"outcome": {"kind": kind}}
     starter = starter_spec(table, path, outcome, event, given)
     text = starter.text
     if coded := [finding.term for finding in starter.findings]:

@@ -11,11 +11,12 @@ FindingCode = Literal[
     "constant_in_sets", "curvature", "drift", "earlier_results_missing", "exposure_curve",
     "extreme_value", "few_clusters", "fewer_folds", "imputed", "inexact_search", "influence",
     "leakage", "left_out", "link", "lonely_strata", "matched_sets", "miscalibration",
-    "multiple_imputation", "new_levels", "newly_missing", "no_signal", "not_converged",
-    "out_of_range", "outcome_reversed", "performance_drop", "poor_fit", "poor_overlap",
-    "repeated_id", "rows_dropped", "selection", "separation", "small_sample", "sparse_exposure",
-    "sparse_reference", "survey_design", "suspect_code", "threshold", "unmatched_rows", "unscored",
-    "unseen_level", "wald_intervals",
+    "missing_by_design", "multiple_imputation", "new_levels", "newly_missing", "no_signal",
+    "not_converged", "out_of_range", "outcome_reversed", "overlooked_class", "performance_drop",
+    "poor_fit", "poor_overlap", "proportional_odds", "rare_class", "repeated_id", "rows_dropped",
+    "selection", "separation", "small_sample", "sparse_exposure", "sparse_reference",
+    "survey_design", "suspect_code", "threshold", "unmatched_rows", "unscored", "unseen_level",
+    "wald_intervals",
 ]  # fmt: skip
 
 

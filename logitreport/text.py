@@ -19,3 +19,8 @@ def decode(content: bytes, likely: Sequence[str] = ("utf-8", "cp949", "cp1252"))
 def to_translate(message: str) -> str:
     """Marks English that is looked up in the catalogue later, when its language is known."""
     return message
+
+
+def of_class(metric: str, name: str) -> str:
+    """The key of one class's metric among those of the whole model."""
+    return f"{metric}[{name}]"

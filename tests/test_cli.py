@@ -19,7 +19,7 @@ BUSY = {
 def test_each_example_writes_html_and_pdf(spec, pango, tmp_path):
     done = command("run", spec, "--out", tmp_path)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
-    assert "AUC 0." in done.stderr or "Odds ratio of" in done.stderr
+    assert any(words in done.stderr for words in ("AUC 0.", "Odds ratio of", "matched sets"))
     assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")
     assert (tmp_path / "report.html").stat().st_size < 2_000_000
 

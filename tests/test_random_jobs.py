@@ -40,6 +40,7 @@ def random_table(rng):
     for name in rng.choice([*numbers, *levels], rng.integers(3)):
         frame[name] = frame[name].mask(rng.random(n) < 0.1)
     design = {"w": rng.integers(0, 5, n), "site": rng.integers(rng.choice([4, 30]), size=n)}
+    design["grade"] = np.digitize(2 * y + rng.normal(size=n), [0.3, 1, 2][: rng.integers(2, 4)])
     design["region"] = design["site"] % 2
     extras = {"off": rng.normal(size=n), "old": rng.random(n) * rng.choice([1, 600])}
     return frame.assign(**design, **extras), list(numbers), list(levels)
@@ -50,8 +51,15 @@ def random_design(rng, chosen):
     weights = chosen.get("weights", {}).get("kind")
     if weights == "frequency" and "missing" in chosen:
         chosen["missing"] = "impute"
+    design = {"strata": "region"} if weights == "sampling" and rng.random() < 0.6 else {}
+    if rng.random() < 0.35:
+        kind = str(rng.choice(["nominal", "ordinal"]))
+        for key in ("threshold", "output", *["offset"] * (kind == "nominal")):
+            chosen.pop(key, None)
+        chosen.get("compare", {}).pop("old", None)
+        return design | {"outcome": {"column": "grade", "kind": kind}}
     if weights == "sampling":
-        return {"strata": "region"} if rng.random() < 0.6 else {}
+        return design
     if rng.random() < 0.8:
         return {"outcome": {"column": "y", "population_rate": 0.05}} if rng.random() < 0.2 else {}
     for key in (*SCORING_KEYS, "weights", "cluster", "missing", "output", "checks"):
@@ -127,13 +135,15 @@ def grounds_for_refusal(spec, frame):
     few_sites = "cluster" in spec and frame.site.nunique() <= 4
     few_sets = "matched" in spec and len(frame) <= 40
     grounds = {
-        "needs both events and non-events": rarer == 0 or few_sets,
+        "needs both events and non-events": rarer == 0 or len(frame) <= 8 or few_sets,
         "have the rarer outcome, too few": rarer < 6 or few_sites or few_sets,
         "can't all be estimated from": len(frame) <= 15 or few_sets,
         "apply with sampling weights": spec.get("weights", {}).get("kind") == "sampling"
         and by_criterion,
         "the same throughout each matched set": "matched" in spec and "exposure" in spec,
         "no set has both": "matched" in spec and frame.groupby("site").y.nunique().max() < 2,
+        "have the class": "grade" in str(spec["outcome"]) and (len(frame) <= 40 or few_sites),
+        "training clusters, and it needs 3": few_sites,
         "too few to impute": "multiple" in str(spec.get("missing")) and len(frame) <= 15,
         "can't be told from theirs": "exposure" in spec,
         "has no one effect": "exposure" in spec and "interaction" in str(spec["predictors"]),
@@ -161,5 +171,13 @@ def test_a_report_or_a_refusal_with_grounds(seed, tmp_path):
         return
     analysis.save(tmp_path, [])
     (saved,) = tmp_path.glob("model*.json")
-    assert load_model(saved).predict(frame).probability.dropna().between(0, 1).all()
+    assert (
+        load_model(saved)
+        .predict(frame)
+        .filter(like="probability")
+        .stack()
+        .dropna()
+        .between(0, 1)
+        .all()
+    )
     assert "</html>" in monitor(analysis.model, frame, "site").to_html()

@@ -15,6 +15,7 @@ from logitreport.data.predictors import Predictors, describe_variable
 from logitreport.data.reader import Reader
 from logitreport.data.roles import special_mentions
 from logitreport.data.rows import Rows, Variable
+from logitreport.data.skips import skipped_columns
 from logitreport.data.study_design import StudyDesign
 from logitreport.data.survey import lonely_strata
 from logitreport.data.table import Ranges, Reading, Table
@@ -85,7 +86,9 @@ def _loss_findings(
     def rate(rows: Bools) -> float:
         known = rows & ~np.isnan(design.events + design.non_events)
         total = (design.events + design.non_events)[known].sum()
-        return float(design.events[known].sum() / total) if total else np.nan
+        return (
+            float(design.events[known].sum() / total) if total and design.labels is None else np.nan
+        )
 
     findings = []
     lost = int((~complete).sum()) + lost_cases
@@ -104,16 +107,18 @@ def _stack(typed: Typed, used: Bools) -> Rows:
     """One row for each outcome that a used row has weight on."""
     table, design, counted = typed.reader.table, typed.design, typed.reader.job.spec.counted
     sides = np.column_stack([design.non_events > 0, design.events > 0]) & used[:, None]
-    index, y = np.nonzero(sides)
-    w = np.where(y, design.events[index], design.non_events[index])
+    index, side = np.nonzero(sides)
+    w = np.where(side, design.events[index], design.non_events[index])
+    y = side * 1.0 if design.labels is None else design.labels[index]
     values = {name: column.values for name, column in typed.columns.items()}
     roles = replace(design.roles, subgroups={n: c.values for n, c in typed.subgroups.items()})
-    rows = Rows(values, y * 1.0, w, table.numbers, counted, design.offset, design.cluster, roles)
+    rows = Rows(values, y, w, table.numbers, counted, design.offset, design.cluster, roles)
     rate = typed.reader.job.spec.outcome.population_rate
     rows = replace(rows, strata=design.strata, sets=design.sets, population_rate=rate)
+    rows = replace(rows, classes=design.outcome.classes if design.outcome else None)
     if len(index) == len(table) and used.all():
         return rows
-    return replace(replace(rows, y=design.events, w=design.events).take(index), y=y * 1.0, w=w)
+    return replace(replace(rows, y=design.events, w=design.events).take(index), y=y, w=w)
 
 
 def _lost_by_exposure(typed: Typed) -> dict[str, int]:
@@ -195,6 +200,8 @@ def assemble(typed: Typed) -> Dataset:
     scale = 1.0 if rows.counted or not len(rows) else float(rows.w.mean())
     lost = _lost_cases(job, typed.without_outcome, typed.columns)
     losses = _loss_findings(design, found, typed.complete, lost, job.spec.missing.kind == "impute")
+    if job.spec.missing.kind == "multiple":
+        losses += skipped_columns(rows, typed.variables)
     return Dataset(
         rows=rows if rows.counted else rows.weighted(rows.w / scale),
         outcome=design.outcome,

@@ -17,6 +17,7 @@ from logitreport.stats.arrays import Bools, Values
 
 FEWEST_SETS = 10
 ONE_EVENT_EACH = 0.95  # of the groups, since a few sets may have lost their case
+EQUAL_EVENTS = 0.8
 MANY_UNMATCHED = 0.05
 
 
@@ -51,9 +52,18 @@ def _has_one_event_each(values: Values, is_event: Bools) -> bool:
     return sets >= FEWEST_SETS and (events == 1).mean() >= ONE_EVENT_EACH and 2 * sets > len(sizes)
 
 
+def _has_equal_events(values: Values, is_event: Bools) -> bool:
+    """A looser test, for a column that is named like sets."""
+    known = ~is_missing(values)
+    index = np.unique(values[known], return_inverse=True)[1]
+    events, sizes = np.bincount(index, is_event[known]), np.bincount(index)
+    alike = np.bincount(events[(events > 0) & (events < sizes)].astype(np.intp)).max(initial=0)
+    return bool(alike >= max(FEWEST_SETS, EQUAL_EVENTS * len(sizes)))
+
+
 @dataclass(frozen=True)
 class SetColumn:
-    """A column that divides the rows into groups with one event each."""
+    """A column that divides the rows into groups with equally many events."""
 
     name: str
     role: Literal["id", "cluster", "predictor"] | None
@@ -63,6 +73,8 @@ def set_columns(typed: Typed) -> list[SetColumn]:
     """Those that are named like sets come first."""
     reader, design, spec = typed.reader, typed.design, typed.reader.job.spec
     if spec.matched is not None or spec.weights is not None or spec.outcome.events is not None:
+        return []
+    if design.labels is not None:
         return []
     found = {SetColumn(n, "predictor"): own.values for n, own in typed.predictors.columns.items()}
     if design.cluster is not None:
@@ -76,7 +88,10 @@ def set_columns(typed: Typed) -> list[SetColumn]:
             codes = reader.table.columns[name].dictionary_encode().combine_chunks().indices
             found[SetColumn(name, None)] = np.asarray(codes.cast("int64").fill_null(-1))
     matching = (
-        own for own, values in found.items() if _has_one_event_each(values, design.events > 0)
+        own
+        for own, values in found.items()
+        if _has_one_event_each(values, design.events > 0)
+        or (names_matched_sets(own.name) and _has_equal_events(values, design.events > 0))
     )
     return sorted(matching, key=lambda own: not names_matched_sets(own.name))
 
@@ -85,7 +100,7 @@ def sets_error(typed: Typed, column: SetColumn) -> InputError:
     how = {"cluster": " in place of cluster", "predictor": ", and don't list it as a predictor"}
     return typed.reader.table.error(
         column.name,
-        "it divides the rows into groups with one event each, as in a matched case-control study, "
-        f"for which an ordinary model is wrong. Write matched: {flow(column.name)}"
+        "it divides the rows into groups with equally many events, as in a matched case-control "
+        f"study, for which an ordinary model is wrong. Write matched: {flow(column.name)}"
         f"{how.get(column.role or '', '')}. If the rows aren't matched, write matched: false.",
     )

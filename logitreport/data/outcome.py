@@ -1,4 +1,4 @@
-"""Which values of the outcome are events."""
+"""Which values of the outcome are events, or what its classes are."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,26 +11,50 @@ from logitreport.data.table import Table
 from logitreport.errors import InputError, listing, shown, suggestion
 from logitreport.spec.data_keys import OutcomeKeys
 from logitreport.stats.arrays import Floats
+from logitreport.stats.classes import Classes
+
+MOST_CLASSES = 20
+OFFER_OF_CLASSES = (
+    " To model each value as a class, write kind: nominal or kind: ordinal under outcome, in place "
+    "of any event, or add --kind."
+)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """For counts, `event` and `non_event` each name a column."""
+    """For counts, `event` and `non_event` each name a column. With `classes`, both are empty."""
 
     name: str
     label: str
     event: tuple[str, ...]
     non_event: tuple[str, ...]
     counts: bool = False
+    classes: Classes | None = None
+
+    @property
+    def values(self) -> list[tuple[str, ...]]:
+        """Those of each class, in the order in which classes are numbered."""
+        if self.classes is None:
+            return [self.non_event, self.event]
+        return [(name,) for name in self.classes.names]
+
+    @property
+    def names(self) -> list[str]:
+        return [" / ".join(own) for own in self.values]
+
+    @property
+    def described(self) -> str:
+        if self.classes is None:
+            return self.names[1] if self.counts else f"{self.name} = {self.names[1]}"
+        return f"{self.name} ({(' < ' if self.classes.ordered else ', ').join(self.names)})"
 
     def code(self, column: Column) -> tuple[Floats, list[int]]:
-        """1 for events, 0 for non-events, NaN for the rest; and the levels that are neither."""
-        levels = column.levels or ()
-        known = [*self.event, *self.non_event]
-        found = [match_level(level, known) for level in levels]
-        sides = [np.nan if index is None else index < len(self.event) for index in found]
+        """Each row's class, which is 1 for events, or else NaN; and the levels that have none."""
+        known = {value: k for k, own in enumerate(self.values) for value in own}
+        found = [match_level(level, list(known)) for level in column.levels or ()]
+        numbers = [np.nan if index is None else [*known.values()][index] for index in found]
         unknown = [level for level, index in enumerate(found) if index is None]
-        return np.array([*sides, np.nan], dtype=float)[column.values], unknown
+        return np.array([*numbers, np.nan], dtype=float)[column.values], unknown
 
 
 def _inferred(levels: tuple[str, ...]) -> list[str]:
@@ -71,7 +95,9 @@ def resolve_sides(
         raise error(
             "event",
             f"{column.name} holds {listing(levels)}. {need}, as in "
-            f"outcome: {{column: {column.name}, event: {common[-1]}}} or --event {common[-1]}.",
+            f"outcome: {{column: {column.name}, event: {common[-1]}}} or --event {common[-1]}."
+            + OFFER_OF_CLASSES
+            * (2 < len(levels) <= MOST_CLASSES),
         )
     rest = [level for level in common if level not in event and level not in non_event]
     if not rest and not (event and non_event):
@@ -82,7 +108,9 @@ def resolve_sides(
             column.name,
             f"besides the event {listing(event)} and the non-event {listing(non_event)}, the "
             f"outcome holds {listing(rest)}. List every value under outcome.event or "
-            "outcome.non_event, or under missing_values.",
+            "outcome.non_event, or under missing_values."
+            + OFFER_OF_CLASSES
+            * (len(levels) <= MOST_CLASSES),
             column.first_row(levels.index(rest[0])),
         )
     return tuple(event), tuple(non_event)

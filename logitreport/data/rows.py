@@ -10,6 +10,7 @@ from logitreport.data.cells.levels import match_level
 from logitreport.data.cells.numbers import parse_number
 from logitreport.errors import shown, suggestion
 from logitreport.stats.arrays import Bools, Floats, Ints, Values
+from logitreport.stats.classes import Classes
 from logitreport.stats.resample import Fold, Units
 from logitreport.stats.uncertainty import Sampling, Strata
 
@@ -91,7 +92,10 @@ class Imputed:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """A row of counts appears twice, once for each outcome, under the same number."""
+    """A row of counts appears twice, once for each outcome, under the same number.
+
+    `y` is 1 for events or, with `classes`, the number of the row's class.
+    """
 
     columns: dict[str, Values]
     y: Floats
@@ -105,6 +109,7 @@ class Rows:
     sets: Ints | None = None  # of a matched study
     population_rate: float | None = None  # of events, if rows were drawn by outcome
     imputed: Imputed | None = None  # `columns` then hold its first table
+    classes: Classes | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -146,6 +151,30 @@ class Rows:
     def events(self) -> float:
         return float(self.w @ self.y)
 
+    @cached_property
+    def labels(self) -> Ints:
+        return self.y.astype(np.intp)
+
+    @property
+    def class_count(self) -> int:
+        return len(self.classes) if self.classes else 2
+
+    def by_class(self, w: Floats) -> Floats:
+        return np.bincount(self.labels, w, self.class_count).astype(float)
+
+    def crossed(self, groups: Ints, count: int, w: Floats) -> Floats:
+        """(count or more, classes): the totals of `w` in each group."""
+        cells, width = groups * self.class_count + self.labels, self.class_count
+        size = max(count, int(groups.max(initial=0)) + 1) * width
+        return np.bincount(cells, w, size).reshape(-1, width).astype(float)
+
+    def rarer(self, totals: Floats) -> Floats:
+        """What limits a fit, from totals by class: the rarest or, if classes are in order and so
+        share their coefficients, all but the commonest."""
+        if self.classes and self.classes.ordered:
+            return np.asarray(totals.sum(axis=-1) - totals.max(axis=-1))
+        return np.asarray(totals.min(axis=-1))
+
     @property
     def bic_penalty(self) -> float:
         """A matched study is as large as its cases, as survival's nobs has it."""
@@ -164,6 +193,7 @@ class Rows:
             self.strata and self.strata.take(rows),
             None if self.sets is None else self.sets[rows],
             self.population_rate,
+            classes=self.classes,
         )
 
     def part(self, fold: Fold) -> "Rows":

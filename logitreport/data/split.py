@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from logitreport.data.classes import rare_classes
 from logitreport.data.dataset import Dataset
 from logitreport.data.rows import Rows
 from logitreport.data.study_design import SAMPLES
-from logitreport.errors import Finding, InputError
+from logitreport.errors import Finding, InputError, listing
 from logitreport.spec.load import Job
 from logitreport.stats.arrays import Ints
 from logitreport.stats.resample import Fold, folds_from_labels, partition
@@ -36,13 +37,14 @@ def make_folds(rows: Rows, count: int, labels: Ints | None, rng: np.random.Gener
     if labels is not None:
         folds = folds_from_labels(labels, rows.w, int(labels.max()) + 1)
     else:
-        count = max(min(count, rows.units.count(0), rows.units.count(1)), 2)
+        count = max(min(count, rows.units.fewest), 2)
         folds = partition(rows.units, [1.0] * count, rng)
     return [fold for fold in folds if len(fold.rows)]
 
 
 def has_both_outcomes(rows: Rows) -> bool:
-    return 1e-9 < rows.events < rows.total - 1e-9
+    """Or, of more classes, any two."""
+    return int((rows.by_class(rows.w) > 1e-9).sum()) > 1
 
 
 def _samples(job: Job, rows: Rows) -> dict[str, Rows]:
@@ -102,8 +104,14 @@ def split_rows(job: Job, dataset: Dataset) -> Split:
     # Only the lasso's folds divide matched sets among them, so one or two large sets will do.
     counted = train if "lasso" in spec.selection.all_methods else replace(train, sets=None)
     unit = "sets" if counted.sets is not None else "rows" if train.cluster is None else "clusters"
-    rarer = min(counted.units.count(0), counted.units.count(1))
-    if rarer < 3:
+    if train.cluster is not None and train.sampling.groups < 3:
+        raise job.origin.error(
+            ("cluster",),
+            f"{listing(dataset.cluster_names)} makes only {train.sampling.groups} training "
+            "clusters, and it needs 3. If a survey numbers its units within strata, set strata.",
+        )
+    findings = [*rare_classes(dataset.account.source, name, train)] if train.classes else []
+    if (rarer := counted.units.fewest) < 3:
         raise InputError(
             f"{dataset.account.source}, column {name!r}: only {rarer} training {unit} have the "
             "rarer outcome, too few to fit and validate a model. It needs at least 3 events and "
@@ -123,7 +131,7 @@ def split_rows(job: Job, dataset: Dataset) -> Split:
     tuning = spec.threshold.value is None or spec.rebalancing.methods or compared
     needed = "test" not in holdouts or (tuning and "validation" not in holdouts)
     needed = needed and train.sets is None
-    folds, findings = [], []
+    folds = []
     if needed or keys.given("folds", "fold_column"):
         asked, labels = keys.folds or DEFAULT_FOLDS, train.roles.fold
         folds = make_folds(train, asked, labels, random_stream(spec.seed, "folds"))

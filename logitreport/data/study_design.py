@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from logitreport.data.cells.columns import Column
 from logitreport.data.cells.numbers import floats
+from logitreport.data.classes import read_classes
 from logitreport.data.outcome import Outcome, resolve_sides
 from logitreport.data.reader import Reader
 from logitreport.data.rows import Roles, without_codes
@@ -22,11 +23,15 @@ SAMPLE_WORDS = {"train": 0, "training": 0, "validation": 1, "valid": 1, "test": 
 
 @dataclass
 class StudyDesign:
-    """`events` and `non_events` hold each row's weight on either side, NaN where unknown."""
+    """`events` and `non_events` hold each row's weight on either side, NaN where unknown.
+
+    Among more classes, those after the first count as events, and `labels` tells them apart.
+    """
 
     outcome: Outcome | None = None
     events: Floats = field(default_factory=lambda: np.empty(0))
     non_events: Floats = field(default_factory=lambda: np.empty(0))
+    labels: Floats | None = None
     offset: Floats | None = None
     cluster: Ints | None = None
     cluster_names: list[str] = field(default_factory=list)
@@ -58,6 +63,20 @@ def _weights(reader: Reader, design: StudyDesign, name: str, whole: bool) -> Flo
     return values
 
 
+def _sides(reader: Reader, column: Column) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    keys = reader.job.spec.outcome
+    named = {
+        side: reader.labelled(column.name, getattr(keys, side))
+        for side in keys.given("event", "non_event")
+    }
+    return resolve_sides(
+        column,
+        keys.model_copy(update=named),
+        reader.table,
+        lambda key, text: reader.job.origin.error(("outcome", key), text),
+    )
+
+
 def _outcome(reader: Reader, design: StudyDesign) -> None:
     spec = reader.job.spec
     keys = spec.outcome
@@ -69,19 +88,14 @@ def _outcome(reader: Reader, design: StudyDesign) -> None:
         design.non_events = _weights(reader, design, keys.non_events, whole=True)
         return
     column = design.need(reader.labels(name))
-    named = {
-        side: reader.labelled(name, getattr(keys, side))
-        for side in keys.given("event", "non_event")
-    }
-    keys = keys.model_copy(update=named)
-    sides = resolve_sides(
-        column,
-        keys,
-        reader.table,
-        lambda key, text: reader.job.origin.error(("outcome", key), text),
-    )
-    design.outcome = Outcome(name, label, *sides)
-    y = design.outcome.code(column)[0]
+    if keys.kind == "binary":
+        design.outcome = Outcome(name, label, *_sides(reader, column))
+    else:
+        classes = read_classes(reader, column, ordered=keys.kind == "ordinal")
+        design.outcome = Outcome(name, label, (), (), classes=classes)
+    labels = design.outcome.code(column)[0]
+    design.labels = labels if design.outcome.classes else None
+    y = np.minimum(labels, 1)
     w = 1.0 if spec.weights is None else _weights(reader, design, spec.weights.column, spec.counted)
     design.events, design.non_events = y * w, (1 - y) * w
 

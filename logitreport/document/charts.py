@@ -1,7 +1,7 @@
 """Charts as layers of data. `render.charts` turns one into a picture."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -45,6 +45,7 @@ class Layer:
     dash: int = 0
     hollow: bool = False
     label: str = ""
+    texts: Sequence[Sequence[str]] = ()  # in a heat map's cells
 
 
 def grid_columns(count: int) -> int:
@@ -210,11 +211,12 @@ class Chart:
         limits: Limits,
         style: Style,
         label: str,
+        texts: Sequence[Sequence[str]] = (),
+        from_white: bool = False,
     ) -> None:
         grid, scale = _array(values), Axis("", _limits(limits), None, style)
-        self.layers.append(
-            Layer("heat", _array(x), _array(y), values=grid, scale=scale, label=plain_text(label))
-        )
+        layer = Layer("heat", _array(x), _array(y), values=grid, scale=scale, texts=texts)
+        self.layers.append(replace(layer, hollow=from_white, label=plain_text(label)))
 
     def diagonal(self, top: float = 1.0) -> None:
         self.line([0, top], [0, top], "ink", dash=2)
@@ -236,6 +238,7 @@ class Figure:
     columns: int = 1
     folded: bool = False  # in a browser, until it is opened; a tall one always is
     charts: list[Chart] = field(default_factory=list)
+    siblings: list["Figure"] = field(default_factory=list)  # the same for each further class
 
     def chart(
         self,

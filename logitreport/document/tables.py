@@ -37,6 +37,7 @@ class Table:
     as_values: "Table | None" = None  # for sheets, if this one puts several figures in a cell
     continued: list["Table"] = field(default_factory=list)  # its further columns, if it is wide
     numbered: bool = True
+    siblings: list["Table"] = field(default_factory=list)  # the same for each further class
 
     @property
     def marks(self) -> list[Mark]:

@@ -31,7 +31,15 @@ METRICS = {
     "prevalence": to_translate("Prevalence"),
     "detection_rate": to_translate("Detection rate"),
     "detection_prevalence": to_translate("Detection prevalence"),
+    "macro_precision": to_translate("Precision, mean over classes"),
+    "macro_sensitivity": to_translate("Sensitivity, mean over classes"),
+    "macro_f1": to_translate("F1, mean over classes"),
+    "f1_of_means": to_translate("F1 of the two means"),
+    "weighted_kappa": to_translate("Weighted kappa"),
+    "concordance": to_translate("Concordance index"),
 }
+
+
 METHODS = {
     "best_subset_aic": to_translate("Best subset, AIC"),
     "best_subset_bic": to_translate("Best subset, BIC"),
@@ -66,6 +74,7 @@ FINDINGS = {
     "constant_in_sets": to_translate("Matched on"),
     "lonely_strata": to_translate("Strata with one unit"),
     "matched_sets": to_translate("The rows look matched"),
+    "missing_by_design": to_translate("Blanks that may not apply"),
     "multiple_imputation": to_translate("Imputed values"),
     "unmatched_rows": to_translate("Sets with one outcome"),
     "cluster_split": to_translate("Clusters on both sides of a split"),
@@ -93,6 +102,9 @@ FINDINGS = {
     "no_signal": to_translate("No clear predictive power"),
     "performance_drop": to_translate("Performance has changed"),
     "poor_fit": to_translate("Poor fit"),
+    "overlooked_class": to_translate("A class is seldom predicted"),
+    "proportional_odds": to_translate("The odds are not proportional"),
+    "rare_class": to_translate("A rare class"),
     "repeated_id": to_translate("Rows may not be independent"),
     "rows_dropped": to_translate("Rows lost to missing values"),
     "selection": to_translate("Terms were selected"),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from markupsafe import Markup, escape
@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 from logitreport.document import vocabulary
 from logitreport.document.language import Language, joined, listed
 from logitreport.document.numbers import MISSING, amount, exact, fixed, is_known, significant, whole
+from logitreport.text import of_class
 
 AFFIRMATIVE = ("1", "yes", "y", "true", "예")
 LONG_LABEL = 18
@@ -22,6 +23,10 @@ class Event:
     values: tuple[str, ...]
     other_values: tuple[str, ...]
     counts: bool
+    classes: tuple[str, ...] = ()
+    ordered: bool = False
+    focus: str | None = None  # the class that an exhibit is about
+    of_odds: bool = False  # against the first class, rather than of its own probability
 
     @property
     def echoed(self) -> bool:
@@ -36,11 +41,11 @@ class Validation:
 
     test_rows: float | None
     folds: int | None
-    threshold: float
-    rule: str
-    target: float
-    chosen_on: str | None
-    test_from: str | None = None  # the first day of an out-of-time test
+    test_from: str | None  # the first day of an out-of-time test
+    threshold: float | None = None  # without one, the likeliest class is predicted
+    rule: str = "fixed"
+    target: float | None = None
+    chosen_on: str | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,7 @@ class Subject:
     units: Mapping[str, str | None]
     terms: Mapping[str, tuple[str, tuple[str, ...]]] = field(default_factory=dict)  # wording, names
     # For each of the model's columns, its factors' terms and levels. Without it, names are shown.
+    # A nominal model's class is the level of a nameless term.
     columns: Mapping[str, tuple[tuple[str, str], ...]] = field(default_factory=dict)
     event: Event | None = None
     validation: Validation | None = None
@@ -72,10 +78,21 @@ class Words(Language):
         if subject.validation and subject.validation.test_from:
             self.samples["test"] = self("Out-of-time test")
         self.metrics = self.each(vocabulary.METRICS)
+        if subject.event and subject.event.classes:
+            self.metrics["auc"] = self("AUC, mean over classes")
+            for name in subject.event.classes:
+                own = joined(self.metrics["calibration_intercept"], ", ", name)
+                self.metrics[of_class("calibration_intercept", name)] = own
         self.methods = self.each(vocabulary.METHODS)
         self.left_out = self.each(vocabulary.LEFT_OUT)
         self.verdicts = self.each(vocabulary.VERDICTS)
         self.findings = self.each(vocabulary.FINDINGS)
+
+    def about(self, name: str, of_odds: bool = False) -> "Words":
+        """With one class as the event."""
+        assert self._subject.event is not None
+        event = replace(self._subject.event, focus=name, of_odds=of_odds)
+        return Words(self._translations, replace(self._subject, event=event))
 
     def each(self, messages: Mapping[str, str]) -> dict[str, Markup]:
         return {key: self(message) for key, message in messages.items()}
@@ -110,9 +127,28 @@ class Words(Language):
     def enumerated(self, texts: Sequence[str]) -> Markup:
         return joined(listed(texts[:-1]), *texts[-1:], between=self(" and "))
 
+    def _class_event(self, event: Event) -> Markup:
+        if event.focus is None and event.ordered:
+            return self("a higher class of %(name)s", name=event.label)
+        if event.focus is None:
+            return escape(event.label)
+        if event.of_odds:
+            return self(
+                "“%(name)s” rather than “%(base)s”", name=event.focus, base=event.classes[0]
+            )
+        return self("“%(name)s”", name=event.focus)
+
+    def events_of_n(self) -> Markup:
+        """A column's heading. Among classes, the one in focus is counted, or else the last."""
+        if (event := self._subject.event) is None or not event.classes:
+            return self("Events / n")
+        return escape(f"{(event.focus or event.classes[-1]).replace(' / ', '/')} / n")
+
     def event(self) -> Markup:
         event = self._subject.event
         assert event is not None
+        if event.classes:
+            return self._class_event(event)
         values = " / ".join(event.values)
         said_yes = event.counts or re.sub(r"^1[_ .]+", "", values.lower()) in AFFIRMATIVE
         if event.label != event.name and said_yes:
@@ -159,11 +195,13 @@ class Words(Language):
         """One of the model's columns, such as `wc[yes]`, by its labels."""
         if (parts := self._subject.columns.get(name)) is None:
             return self.label(name)
-        factors = (joined(self.term(term), level, between=": ") for term, level in parts)
-        return listed(factors, " × ") or self("Intercept")
+        classes = (level for term, level in parts if not term)
+        factors = (joined(self.term(term), level, between=": ") for term, level in parts if term)
+        return joined(*classes, listed(factors, " × ") or self("Intercept"), between=": ")
 
     def coefficient(self, name: str, size: float | None = None) -> Markup:
-        per = self.per(name, size) if size and size != 1 else None
+        parts = self._subject.columns.get(name)
+        per = self.per(parts[-1][0] if parts else name, size) if size and size != 1 else None
         return joined(self.column(name), per, between=", ")
 
     def settings(self, values: Mapping[str, float | str], digits: int = 3) -> Markup:
@@ -210,7 +248,9 @@ class Words(Language):
 
     def drifting(self, name: str | None) -> Markup:
         """A predictor, or without one the score."""
-        return self.label(name) if name else self("the predicted risk")
+        of_classes = self._subject.event and self._subject.event.classes
+        score = self("the predicted class") if of_classes else self("the predicted risk")
+        return self.label(name) if name else score
 
     def rule(self, check: object) -> Markup:
         own = _fields(check)
@@ -244,6 +284,8 @@ class Words(Language):
     def threshold_rule(self) -> Markup:
         how = self._subject.validation
         assert how is not None
+        if how.threshold is None:
+            return self("Each row’s predicted class is its likeliest.")
         if how.rule == "fixed":
             return self(
                 "An event is predicted at a probability of %(value)s or more.",

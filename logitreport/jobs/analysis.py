@@ -72,11 +72,11 @@ class Analysis(Report):
     def closing_lines(self) -> list[Line]:
         results = self.results
         data = results.data
-        event = data.event if data.outcome.counts else f"{data.outcome.name} = {data.event}"
+        events = "" if data.classes else f"{data.events:,.0f} events, "
         lines = [
-            f"Modelled {event}: {data.account.rows_used:,} rows, "
-            f"{data.events:,.0f} events, {len(results.model.terms)} terms.",
-            *(exposure_lines(results.exposure) if results.exposure else [model_line(results)]),
+            f"Modelled {data.outcome.described}: {data.account.rows_used:,} rows, "
+            f"{events}{len(results.model.terms)} terms.",
+            *(exposure_lines(results) if results.exposure else [model_line(results)]),
         ]
         return [
             *map(Line, lines),

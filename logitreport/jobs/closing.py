@@ -32,16 +32,26 @@ def model_line(results: Results) -> str:
     where = "on the test rows" if sample == "test" else "in cross-validation"
     if auc.reason is not None:
         return f"The AUC is undefined {where}."
-    return f"AUC {auc.value:.3f} ({auc.low:.3f} to {auc.high:.3f}) {where}."
+    name = "Mean AUC" if results.classes else "AUC"
+    return f"{name} {auc.value:.3f} ({auc.low:.3f} to {auc.high:.3f}) {where}."
 
 
-def exposure_lines(exposure: Exposure) -> Iterator[str]:
+def exposure_lines(results: Results) -> Iterator[str]:
+    assert results.exposure is not None
+    if results.model.kind != "nominal":
+        yield from _ratio_lines(results.exposure, "")
+    for name in list(results.model.classes)[:MOST_COMPARISONS]:
+        yield from _ratio_lines(results.classes[name].exposure or results.exposure, f", for {name}")
+
+
+def _ratio_lines(exposure: Exposure, of_class: str) -> Iterator[str]:
     for compared in exposure.compared[:MOST_COMPARISONS]:
         own = stated(exposure.models[FINAL_MODEL_NAME][compared.key], compared)
         step = f" per {compared.value:g}" if compared.kind == "step" else ""
         step = " per doubling" if compared.kind == "doubling" else step
         figures = f"{own.odds_ratio:.3g} ({own.or_low:.3g} to {own.or_high:.3g})"
-        yield f"Odds ratio of {compared.key}{step}: {figures if own.p >= 0 else 'undefined'}."
+        figures = figures if own.p >= 0 else "undefined"
+        yield f"Odds ratio of {compared.key}{step}{of_class}: {figures}."
 
 
 def _when(period: str | None) -> str:

@@ -19,7 +19,7 @@ from logitreport.data.cells.numbers import parse_number
 from logitreport.data.formats.source import PARQUET, read_batches
 from logitreport.errors import InputError, MachineError
 from logitreport.jobs.publish import check_destination, publish_file
-from logitreport.model.saved.scoring import ADDED_COLUMNS, Model, Scorer
+from logitreport.model.saved.scoring import Model, Scorer
 from logitreport.spec.data_keys import ReadKeys
 
 TEXT = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
@@ -42,19 +42,20 @@ def _kind(path: Path) -> str:
 def _scored_batches(model: Model, data: Path, keys: ReadKeys, tally: Tally) -> Iterator[pa.Table]:
     scorer = Scorer(model, keys)
     for table in read_batches(data, scorer.keys, scorer.needed, every_row=True):
-        probability, predicted, problem = scorer.added_columns(table).values()
-        is_data = np.ones(len(table), dtype=bool) if table.clutter is None else table.clutter == ""
-        is_data |= ~np.isnan(probability)
-        failed = np.flatnonzero(np.isnan(probability) & is_data)
+        added = scorer.added_columns(table)
+        problem = added["problem"]
+        scored = np.equal(problem, np.array(None))
+        is_data = scored | (True if table.clutter is None else table.clutter == "")
+        failed = np.flatnonzero(~scored & is_data)
         if len(failed) and tally.example is None:
             tally.example = f"{table.locate(int(table.numbers[failed[0]]))}: {problem[failed[0]]}"
         tally.rows += int(is_data.sum())
         tally.unscored += len(failed)
-        added = (
-            pa.array(probability, from_pandas=True),
-            *(pa.array(t, pa.string()) for t in (predicted, problem)),
+        columns = (
+            pa.array(own, from_pandas=True) if own.dtype.kind == "f" else pa.array(own, pa.string())
+            for own in added.values()
         )
-        yield pa.table([*table.columns.values(), *added], names=[*table.columns, *ADDED_COLUMNS])
+        yield pa.table([*table.columns.values(), *columns], names=[*table.columns, *added])
 
 
 def _write_text(batches: Iterator[pa.Table], out: IO[bytes], name: Path, _: Tally) -> None:

@@ -123,6 +123,7 @@ class Report(ABC):
         tables = tables_of(self.parts, self.results, say)
         if self.theme is not None:  # its sections may build tables of their own
             tables |= self._tables_of_theme()
+        tables |= {own.key: own for first in tables.values() if first for own in first.siblings}
         sheets = {key: table.sheet(say) for key, table in tables.items() if table is not None}
         return {key: pd.DataFrame(own.rows, columns=own.columns) for key, own in sheets.items()}
 

@@ -38,6 +38,7 @@ from logitreport.sections.segments.page import SECTIONS
 from logitreport.sections.segments.result import ExposureEffects, Index, Segment
 from logitreport.spec.keys import Spec
 from logitreport.spec.load import Job
+from logitreport.spec.study_keys import FINAL_MODEL_NAME
 from logitreport.stats.metrics.scored import Metric
 
 MOST_SEGMENTS = 500
@@ -125,6 +126,10 @@ def _summary(folder: str, analysis: Analysis) -> Segment:
     sample = results.headline.sample if results.headline and not results.exposure else None
     metrics = results.evaluation[sample].metrics if sample else {}
     coefficients = [(name, own) for name, own in results.model.coefficients.items() if own.term]
+    exposure = results.exposure
+    if exposure and results.model.kind == "nominal":  # which has a ratio for each class
+        covariates, exposure = exposure.covariates[FINAL_MODEL_NAME], None
+        coefficients = [(name, own) for name, own in coefficients if own.term not in covariates]
     return Segment(
         folder=folder,
         status="ok" if analysis.passed else "check_failed",
@@ -135,7 +140,7 @@ def _summary(folder: str, analysis: Analysis) -> Segment:
         sample=sample,
         auc=metrics.get("auc"),
         calibration_slope=metrics.get("calibration_slope"),
-        exposure=ExposureEffects.of(results.exposure) if results.exposure else None,
+        exposure=ExposureEffects.of(exposure) if exposure else None,
         odds_ratios={name: Metric(c.odds_ratio, c.or_low, c.or_high) for name, c in coefficients},
         warnings=warning_codes(results.findings),
         alarms=results.alarms,

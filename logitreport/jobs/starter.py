@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -97,6 +98,13 @@ def _design(keys: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
     return proposed
 
 
+def _skipped(keys: dict[str, Any], dataset: Dataset) -> list[str]:
+    """Columns that can be neither imputed nor required without losing a whole level of another."""
+    exposure = _job(keys).spec.exposure
+    names = (f.term or "" for f in dataset.findings if f.code == "missing_by_design")
+    return [name for name in names if not exposure or name_key(name) != name_key(exposure.column)]
+
+
 def _incomplete(prepared: Prepared) -> tuple[float, int]:
     """The share of rows that lack a predictor, and how many predictors some row lacks."""
     gaps = [
@@ -126,10 +134,8 @@ def _settled_codes(dataset: Dataset) -> dict[str, dict[str, list[str]]]:
     for name, codes in dataset.unsettled_codes.items():
         for code in codes:
             own = size * (rows.columns[name] == code)
-            total, events = own.sum(), own @ rows.y
-            estimable = (
-                min(events, total - events) >= CODE_OUTCOMES or total > CODE_SHARE * size.sum()
-            )
+            total, rarer = own.sum(), rows.rarer(rows.by_class(own))
+            estimable = rarer >= CODE_OUTCOMES or total > CODE_SHARE * size.sum()
             key = "special_values" if total >= CODE_ROWS and estimable else "missing_values"
             settled.setdefault(name, {}).setdefault(key, []).append(number_text(code))
     return settled
@@ -151,9 +157,11 @@ def _methods(prepared: Prepared) -> dict[str, Any]:
         return {"methods": ["lasso"], "use": "lasso"}
     share = _incomplete(prepared)[0]
     rows *= 1 + share * usual_count(share)  # they are stacked
-    if rows * columns > 5e6 or columns > 200:
+    classes = prepared.dataset.outcome.classes
+    columns *= len(classes) - 1 if classes and not classes.ordered else 1
+    if rows * columns > (5e5 if classes else 5e6) or columns > (80 if classes else 200):
         return {"methods": ["forward_bic"], "use": "full"}
-    exact = len(prepared.terms) <= 16 and rows * columns < 1e6
+    exact = len(prepared.terms) <= (8 if classes else 16) and rows * columns < 1e6
     return {
         "methods": [
             *["best_subset_bic"] * exact,
@@ -170,11 +178,12 @@ def _lines(keys: dict[str, Any], prepared: Prepared, given: dict[str, Any]) -> l
     variables = list(dataset.variables.values())
     reasons = {
         "weights": "The columns' names say that this is a survey. Check these against its guide.",
-        "matched": "Each of its groups has one event. If they aren't matched sets, write false.",
+        "matched": "Its groups have equally many events. If they aren't matched sets, write false.",
         "missing": "Dropping incomplete rows would lose over 5% of them. If fewer imputations "
         "than usual are set, that is for speed.",
         "id": "Its values repeat, so rows that share one are a cluster.",
-        "exclude": "These assign samples, or lack so many values that too few rows would be left.",
+        "exclude": "These assign samples, lack too many values, or are blank throughout a level of "
+        "another column, as a skipped question is.",
         "validation": "The table says which rows are held out.",
         "variables": "These values look like codes. Each special value has its own effect; those "
         "with too few rows count as missing. If they are real, write missing_values: [] instead.",
@@ -245,18 +254,16 @@ def _prediction_lines(keys: dict[str, Any], prepared: Prepared) -> list[str]:
             "selection:",
             dump(selection, "  "),
         ]
-    rarer = min(rows.events, rows.total - rows.events) / rows.total
-    if rarer < RARE and rows.sets is None:
+    rarer = float(rows.by_class(rows.w).min()) / rows.total
+    if rarer < RARE * 2 / rows.class_count and rows.sets is None:
         methods = ["weights", "oversample", "undersample", "smote", "rose"]
-        large = len(rows) * prepared.width > 3e5
-        lines += [
-            "",
-            _comment(f"The rarer outcome is {rarer:.1%} of rows, so 0.5 would seldom predict it."),
-        ]
-        rare = {
-            "threshold": "youden",
-            "rebalancing": {"methods": methods[:3:2] if large else methods},
-        }
+        large = len(rows) * prepared.width * (rows.class_count - 1) ** 2 > 3e5
+        reason = f"The rarer outcome is {rarer:.1%} of rows, so 0.5 would seldom predict it."
+        if rows.classes:
+            reason = f"The rarest class is {rarer:.1%} of rows, so it would seldom be predicted."
+        lines += ["", _comment(reason)]
+        rare: dict[str, object] = {} if rows.classes else {"threshold": "youden"}
+        rare["rebalancing"] = {"methods": methods[:3:2] if large else methods}
         lines += [f"{key}: {flow(value)}" for key, value in rare.items() if key not in keys]
     return lines
 
@@ -273,9 +280,11 @@ def starter_spec(
         keys["outcome"]["event"] = event
     basic = dump(keys | {"data": data | {"path": table.file}}, "  ")
 
-    def with_roles() -> Prepared:
+    def with_roles(skipped: Sequence[str] = ()) -> Prepared:
         """Incomplete rows are kept for now, if they could be imputed."""
         roles = _roles(keys, table)
+        if skipped:
+            roles["exclude"] = [*roles.get("exclude", ()), *skipped]
         if "predictors" in keys:
             roles.pop("exclude", None)
         keys.update({key: value for key, value in roles.items() if key not in given})
@@ -290,8 +299,9 @@ def starter_spec(
             keys.pop("validation", None)
         for name, rules in settled.items():
             _add_rules(keys, name, rules)
-        if design or settled:
-            found = with_roles()
+        skipped = [] if "missing" in given else _skipped(keys, found.dataset)
+        if design or settled or skipped:
+            found = with_roles(skipped)
         if _would_impute(keys) and _incomplete(found)[0] > FEW_INCOMPLETE:
             keys["missing"] = _imputation(found)
     except InputError as error:
@@ -299,7 +309,8 @@ def starter_spec(
             raise
         hint = f"\nTo give settings, start a spec with these lines and run that:\n{basic}"
         raise InputError(*error.problems[:-1], error.problems[-1] + hint) from None
-    keys["outcome"].setdefault("event", found.dataset.outcome.event[0])
+    if found.dataset.outcome.event:
+        keys["outcome"].setdefault("event", found.dataset.outcome.event[0])
     assumed = (
         Finding("suspect_code", "warning", name, {"special_values": [], "missing_values": []} | own)
         for name, own in settled.items()

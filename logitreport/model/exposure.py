@@ -8,7 +8,7 @@ from logitreport.data.dataset import Dataset
 from logitreport.data.roles import term_mentions
 from logitreport.data.rows import Rows, Variable, is_missing
 from logitreport.errors import Problems, listing, shown
-from logitreport.model.fitting import Binary
+from logitreport.model.fitting import Unmatched
 from logitreport.model.matched import Matched
 from logitreport.model.preparation import Prepared
 from logitreport.model.terms.encoding import Design, Encoding, count_columns
@@ -94,7 +94,9 @@ def _check_separable(job: Job, dataset: Dataset, name: str, terms: list[Term]) -
         return
     design = Design.of(Encoding.learn(terms, rows, dataset.variables, kind == "impute"), rows)
     encoding, owners = design.encoding, design.encoding.owners
-    basis = (Binary() if rows.sets is None else Matched()).likelihood(design).independent_columns()
+    basis = (
+        (Unmatched() if rows.sets is None else Matched()).likelihood(design).independent_columns()
+    )
     own = encoding.columns_of(term for term in terms if term.variables == (name,))
     own = np.setdiff1d(own, encoding.indicator_columns())
     if rows.sets is not None and not np.isin(own, basis.kept).any():

@@ -9,7 +9,7 @@ from logitreport.stats.fitting.likelihood import Likelihood
 
 
 class Prediction(NamedTuple):
-    log_odds: Floats
+    log_odds: Floats  # with classes, a column for each against the rest
     given: Floats | None = None  # a score that came as such, by which rows are ranked
 
 

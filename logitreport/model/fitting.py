@@ -1,9 +1,9 @@
-"""A two-class model of fixed terms: dependent columns dropped, separation found and handled."""
+"""A model of fixed terms: dependent columns dropped, separation found and handled."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -13,14 +13,22 @@ from logitreport.model.imputation.filler import Filler
 from logitreport.model.terms.encoding import Design, Encoding
 from logitreport.model.terms.term import Term
 from logitreport.spec.analysis_keys import ModelKeys
-from logitreport.stats.arrays import Floats, Ints, Values, linear_predictor, logit
+from logitreport.stats.arrays import Floats, Ints, Values, linear_predictor, logit, sigmoid
 from logitreport.stats.fitting.binomial import Binomial, fit_intercept
 from logitreport.stats.fitting.estimates import Estimates
 from logitreport.stats.fitting.firth import Factor, FirthLikelihood
 from logitreport.stats.fitting.inference import Inference
-from logitreport.stats.fitting.newton import TIGHT, Fit, fit
+from logitreport.stats.fitting.likelihood import Likelihood
+from logitreport.stats.fitting.many_classes import ManyClasses, PenalisedClasses
+from logitreport.stats.fitting.newton import TIGHT, Fit, descend, fit
+from logitreport.stats.fitting.nominal import Nominal
+from logitreport.stats.fitting.ordinal import Ordinal
 from logitreport.stats.fitting.rank import Basis, independent_columns
-from logitreport.stats.fitting.separation import Separation, find_separation
+from logitreport.stats.fitting.separation import (
+    Separation,
+    find_separation,
+    find_separation_of_classes,
+)
 
 # Refits are used for their coefficients alone, which the last Newton step makes good to this.
 WARM = 1e-7
@@ -31,7 +39,11 @@ Estimator = Literal["auto", "ml", "firth"]
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """Fits and contrasts are over the kept columns; `beta` is over all of them."""
+    """Fits and contrasts are over the parameters of the kept columns; `beta` is over all columns.
+
+    With classes, `beta` has a column for each of a row's log-odds. Probabilities are then those of
+    the class in `focus`, and so are a nominal model's odds ratios.
+    """
 
     design: Design
     basis: Basis
@@ -42,6 +54,25 @@ class Fitted:
     inner: "Fitted | None" = None  # the fit to these very rows, if `beta` is pooled or shifted
     shift: float = 0.0  # of the intercept, to the population's rate
     filler: Filler | None = None
+    focus: int | None = None
+
+    @property
+    def of_classes(self) -> ManyClasses | None:
+        return self.ml.likelihood if isinstance(self.ml.likelihood, ManyClasses) else None
+
+    def focused(self, focus: int | None) -> Self:
+        return self if focus == self.focus else replace(self, focus=focus)
+
+    @property
+    def has_odds_ratios(self) -> bool:
+        """A nominal model has them only for a class, against the first."""
+        classes = self.design.rows.classes
+        return classes is None or classes.ordered or bool(self.focus)
+
+    @cached_property
+    def columns(self) -> Ints:
+        """The design's column for each parameter."""
+        return self.basis.kept[self.of_classes.column_of] if self.of_classes else self.basis.kept
 
     @property
     def encoding(self) -> Encoding:
@@ -53,7 +84,7 @@ class Fitted:
 
     @property
     def parameters(self) -> int:
-        return len(self.basis.kept)
+        return len(self.columns)
 
     @property
     def coefficients(self) -> Floats:
@@ -77,14 +108,14 @@ class Fitted:
 
     @cached_property
     def blocks(self) -> dict[Term, Ints]:
-        """Each term that has columns left, and where they stand among the kept ones."""
-        kept = self.basis.kept
+        """Each term that has columns left, and where they stand among the parameters."""
+        kept = self.columns
         found = {t: np.flatnonzero(np.isin(kept, b)) for t, b in self.encoding.blocks.items()}
         return {term: block for term, block in found.items() if len(block)}
 
     def value_blocks(self, missing_levels: bool = False) -> dict[Term, Ints]:
         """The blocks without their indicators, which say nothing about a predictor's values."""
-        absent = np.isin(self.basis.kept, self.encoding.indicator_columns(missing_levels))
+        absent = np.isin(self.columns, self.encoding.indicator_columns(missing_levels))
         return {term: block[~absent[block]] for term, block in self.blocks.items()}
 
     @cached_property
@@ -93,19 +124,21 @@ class Fitted:
 
     @cached_property
     def names(self) -> list[str]:
-        return [self.encoding.names[column] for column in self.basis.kept]
+        names = [self.encoding.names[column] for column in self.basis.kept]
+        return self.of_classes.classes.parameter_names(names) if self.of_classes else names
 
     @cached_property
     def to_raw(self) -> Floats:
         """Row j is the contrast that gives coefficient j in the user's units."""
         mapping = self.basis.recipe @ self.encoding.raw_map()[:, self.basis.kept]
         size = np.linalg.norm(mapping, axis=0)
-        return np.asarray(np.linalg.inv(mapping / size) / size[:, None], dtype=float)
+        raw = np.asarray(np.linalg.inv(mapping / size) / size[:, None], dtype=float)
+        return self.of_classes.lifted(raw) if self.of_classes else raw
 
     def equation(self) -> dict[str, float]:
-        return dict(
-            zip(self.names, (self.to_raw @ self.beta[self.basis.kept]).tolist(), strict=True)
-        )
+        beta = self.beta[self.basis.kept]
+        beta = self.of_classes.flattened(beta) if self.of_classes else beta
+        return dict(zip(self.names, (self.to_raw @ beta).tolist(), strict=True))
 
     def criteria(self) -> tuple[float, float]:
         """AIC and BIC at the maximum likelihood; NaN under sampling weights."""
@@ -126,9 +159,33 @@ class Fitted:
         return linear_predictor(x, self.beta, rows.offset)
 
     def predict(self, rows: Rows) -> Prediction:
-        return Prediction(self.log_odds(rows))
+        log_odds = self.log_odds(rows)
+        return Prediction(rows.classes.against_rest(log_odds) if rows.classes else log_odds)
 
-    def contrasts(
+    def event_log_odds(self, log_odds: Floats) -> Floats:
+        """Of the event, or of the class in focus against the rest."""
+        classes = self.design.rows.classes
+        return classes.against_rest(log_odds)[:, self.focus or 0] if classes else log_odds
+
+    def predict_at(self, x: Floats, offset: Values | float) -> tuple[Floats, Floats]:
+        """`event_log_odds` at rows of the kept columns, and its gradients."""
+        log_odds = (x @ self.beta[self.basis.kept]).T + offset
+        if (data := self.of_classes) is None:
+            return log_odds, x
+        own, slopes = self.event_log_odds(log_odds.T), data.classes.chance_and_slopes
+        relative = slopes(log_odds.T, self.focus or 0)[1] / (sigmoid(own) * sigmoid(-own))[:, None]
+        return own, data.by_parameter(x[:, :, None] * relative[:, None])
+
+    def contrasts(self, differences: Floats) -> Floats:
+        """The logarithms of the odds ratios that these differences in the kept columns make."""
+        if (data := self.of_classes) is None:
+            return differences
+        if not self.has_odds_ratios:  # only whether they can be told is kept
+            return data.by_parameter(differences[:, :, None] * np.zeros(data.splits))
+        own = np.eye(data.splits)[0 if data.classes.ordered else (self.focus or 0) - 1]
+        return data.by_parameter(differences[:, :, None] * own)
+
+    def rows_at(
         self,
         settings: Mapping[str, Values],
         count: int,
@@ -155,14 +212,17 @@ class Fitted:
     def finite_coefficients(self) -> dict[str, float]:
         """NaN for those that run off to infinity."""
         values = self.to_raw @ self.coefficients
+        values[:1] += self.shift
         if self.separation is not None and self.estimator == "ml":
             values[~self.separation.estimable(self.to_raw)] = np.nan
         return dict(zip(self.names, values.tolist(), strict=True))
 
     def inference(self, keys: ModelKeys) -> Inference:
         limit = self.separation if self.estimator == "ml" else None
-        sampling = self.design.rows.sampling
-        return Inference(self.fit, limit, sampling, keys.level, keys.intervals == "profile")
+        rows, profile = self.design.rows, keys.intervals == "profile"
+        # The counts of cases and controls were chosen, and the shift takes their ratio out.
+        chosen = float((1 / rows.by_class(rows.w)).sum()) if self.shift else 0.0
+        return Inference(self.fit, limit, rows.sampling, keys.level, profile, chosen)
 
     def estimates(self, keys: ModelKeys) -> Estimates:
         return self.inference(keys)
@@ -190,33 +250,50 @@ def _largest_factor(design: Design, basis: Basis) -> Factor | None:
     return Factor(coding.codes(design.rows.columns[coding.variable]), columns)
 
 
+def _penalised(plain: Likelihood, design: Design, basis: Basis) -> Likelihood:
+    if isinstance(plain, ManyClasses):
+        return PenalisedClasses.of(plain)
+    return FirthLikelihood(plain.x, plain.y, plain.w, plain.offset, _largest_factor(design, basis))
+
+
+def _with_intercepts_refitted(plain: Likelihood, beta: Floats) -> Floats:
+    """The penalty pulls every chance toward an even one, which this undoes on average."""
+    if isinstance(plain, Binomial):
+        shift = fit_intercept(plain.y, plain.w, plain.log_odds(beta)).beta
+        return np.concatenate([beta[:1] + shift, beta[1:]])
+    assert isinstance(plain, ManyClasses)
+    if not plain.totals.all():  # a fold may lack a class, whose chance would then be zero
+        return beta
+    return descend(plain, beta, np.eye(plain.width)[:, : plain.intercepts]).beta
+
+
 def fit_design(
     design: Design, estimator: Estimator, near: Fitted | None = None, basis: Basis | None = None
 ) -> Fitted:
     """`near` speeds the fit up if it has the same columns, and never changes the answer."""
     rows = design.rows
     basis = basis or independent_columns(design.x, rows.w)
-    likelihood = Binary().likelihood(design).keeping(basis.kept)
+    whole = Unmatched().likelihood(design)
+    likelihood = whole.keeping(whole.parameters_of(basis.kept))
     if near is not None and not (
         near.encoding == design.encoding and np.array_equal(near.basis.kept, basis.kept)
     ):
         near = None
     warm = near.ml if near is not None and near.separation is None else None
     ml = fit(likelihood, warm, TIGHT if warm is None else WARM)
-    separation = find_separation(ml)
+    separation = find_separation_of_classes(ml) if rows.classes else find_separation(ml)
     if separation is not None and warm is not None:
         ml = fit(likelihood)  # where a limit is approached from must not depend on held-out rows
-    chosen, beta = ml, np.zeros(design.x.shape[1])
+        separation = find_separation_of_classes(ml) if rows.classes else separation
+    chosen, kept = ml, ml.beta
     if estimator == "firth" or (estimator == "auto" and separation is not None):
-        penalised = FirthLikelihood(
-            likelihood.x, rows.y, rows.w, rows.offset, _largest_factor(design, basis)
-        )
         unique = separation is None or separation.rows @ rows.w < 0.1 * rows.total
-        chosen = fit(penalised, near.fit if near and near.estimator == "firth" and unique else None)
-        beta[basis.kept] = chosen.beta
-        beta[0] += fit_intercept(rows.y, rows.w, likelihood.log_odds(chosen.beta)).beta[0]
-    else:
-        beta[basis.kept] = ml.beta
+        start = near.fit if near and near.estimator == "firth" and unique else None
+        chosen = fit(_penalised(likelihood, design, basis), start)
+        kept = _with_intercepts_refitted(likelihood, chosen.beta)
+    kept = likelihood.matrix(kept) if isinstance(likelihood, ManyClasses) else kept
+    beta = np.zeros((design.x.shape[1], *kept.shape[1:]))
+    beta[basis.kept] = kept
     return Fitted(design, basis, ml, separation, chosen, beta)
 
 
@@ -238,14 +315,17 @@ def in_population(fitted: Fitted) -> Fitted:
 
 
 @dataclass(frozen=True)
-class Binary:
-    """The `Family` for two classes."""
+class Unmatched:
+    """The `Family` for rows that stand alone, of two classes or more."""
 
     estimator: Estimator = "auto"
 
-    def likelihood(self, design: Design) -> Binomial:
+    def likelihood(self, design: Design) -> Likelihood:
         rows = design.rows
-        return Binomial(design.x, rows.y, rows.w, rows.offset)
+        if rows.classes is None:
+            return Binomial(design.x, rows.y, rows.w, rows.offset)
+        kind = Ordinal if rows.classes.ordered else Nominal
+        return kind(design.x, rows.y, rows.w, rows.offset, classes=rows.classes)
 
     def fit(self, design: Design, near: Fitted | None = None) -> Fitted:
         return in_population(fit_design(design, self.estimator, near))

@@ -91,6 +91,13 @@ def _check_for_counts(job: Job, dataset: Dataset) -> None:
 def _checked_width(job: Job, dataset: Dataset, terms: list[Term]) -> int:
     rows = dataset.account.rows_used
     width = count_columns(terms, dataset.rows, dataset.variables) if rows else 0
+    classes = dataset.outcome.classes
+    if classes and not classes.ordered and (size := width * (len(classes) - 1)) > MOST_COLUMNS:
+        raise job.origin.error(
+            ("predictors",),
+            f"{width:,} columns for each of {len(classes) - 1} classes make {size:,} coefficients, "
+            f"over the limit of {MOST_COLUMNS:,}. Use fewer predictors, levels or classes.",
+        )
     if width > MOST_COLUMNS or width * rows > MOST_CELLS:
         raise job.origin.error(
             ("predictors",),

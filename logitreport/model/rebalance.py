@@ -17,17 +17,26 @@ from logitreport.stats.resample import draw_without_replacement
 MOST_SYNTHETIC = 200_000
 
 
-def _resampled_weights(
-    rows: Rows, rare: float, method: Rebalancer, rng: np.random.Generator
-) -> Floats:
-    few, many = rows.w * (rows.y == rare), rows.w * (rows.y != rare)
-    if method == "oversample":
-        return rows.w + rng.multinomial(round(many.sum() - few.sum()), few / few.sum())
-    if rows.counted:
-        return np.asarray(few + draw_without_replacement(many, round(few.sum()), rng))
-    size = max(round(np.count_nonzero(many) * few.sum() / many.sum()), 1)
-    kept = many * draw_without_replacement(np.sign(many), size, rng)
-    return np.asarray(few + kept * few.sum() / kept.sum())
+def _oversampled(rows: Rows, rng: np.random.Generator) -> Floats:
+    totals, w = rows.by_class(rows.w), rows.w.copy()
+    for k in np.flatnonzero((totals > 0) & (totals < totals.max())).tolist():
+        w += rng.multinomial(round(totals.max() - totals[k]), rows.w * (rows.y == k) / totals[k])
+    return w
+
+
+def _undersampled(rows: Rows, rng: np.random.Generator) -> Floats:
+    totals, w = rows.by_class(rows.w), rows.w.copy()
+    least = totals[totals > 0].min()
+    for k in np.flatnonzero(totals > least).tolist():
+        many = rows.w * (rows.y == k)
+        if rows.counted:
+            kept = draw_without_replacement(many, round(least), rng)
+        else:
+            size = max(round(np.count_nonzero(many) * least / totals[k]), 1)
+            kept = many * draw_without_replacement(np.sign(many), size, rng)
+            kept *= least / kept.sum()
+        w = np.where(rows.y == k, kept, w)
+    return w
 
 
 class _Measurements:
@@ -77,26 +86,33 @@ def _affordable(wanted: float, rows: Rows) -> tuple[int, float]:
     return count, round(wanted) / max(count, 1)
 
 
-def _smote(data: _Measurements, rare: float, rng: np.random.Generator) -> Rows:
+def _smote(data: _Measurements, rng: np.random.Generator) -> Rows:
     rows, everyone = data.rows, np.arange(len(data.rows))
-    few = np.flatnonzero(rows.y == rare)
-    count, weight = _affordable(rows.total - 2 * rows.w[few].sum(), rows)
-    means, sds = data.moments(everyone)
-    values = data.values(few)
-    points = np.nan_to_num((values - means) / np.where(sds > 0, sds, 1))
-    base, made = synthetic.smote(values, points, rows.w[few], rows.counted, count, rng)
-    return data.rows_from(np.r_[everyone, few[base]], made, np.r_[rows.w, np.full(count, weight)])
+    (means, sds), totals = data.moments(everyone), rows.by_class(rows.w)
+    numbers: list[Floats] = [np.empty((0, len(means)))]
+    bases, weights = [everyone], [rows.w]
+    for k in np.flatnonzero((totals > 0) & (totals < totals.max())).tolist():
+        few = np.flatnonzero(rows.y == k)
+        (count, weight), values = _affordable(totals.max() - totals[k], rows), data.values(few)
+        points = np.nan_to_num((values - means) / np.where(sds > 0, sds, 1))
+        base, made = synthetic.smote(values, points, rows.w[few], rows.counted, count, rng)
+        bases.append(few[base])
+        numbers.append(made)
+        weights.append(np.full(count, weight))
+    return data.rows_from(np.concatenate(bases), np.vstack(numbers), np.concatenate(weights))
 
 
 def _rose(data: _Measurements, rng: np.random.Generator) -> Rows:
     rows, bases, numbers = data.rows, [], []
-    count, weight = _affordable(rows.total / 2, rows)
-    for outcome in (0, 1):
+    present = np.unique(rows.y)
+    count, weight = _affordable(rows.total / len(present), rows)
+    for outcome in present:
         own = np.flatnonzero(rows.y == outcome)
         base, made = synthetic.rose(data.values(own), data.moments(own)[1], rows.w[own], count, rng)
         bases.append(own[base])
         numbers.append(made)
-    return data.rows_from(np.concatenate(bases), np.vstack(numbers), np.full(2 * count, weight))
+    weights = np.full(len(present) * count, weight)
+    return data.rows_from(np.concatenate(bases), np.vstack(numbers), weights)
 
 
 @dataclass(frozen=True)
@@ -104,7 +120,7 @@ class Rebalancing:
     """One method, as a `Variant` of the final model."""
 
     method: Rebalancer
-    class_weights: tuple[float, float] | None  # for non-events and events
+    class_weights: tuple[float, ...] | None  # in the order of the classes
     estimator: Estimator
     seed: int
 
@@ -116,13 +132,12 @@ class Rebalancing:
         method, estimator = self.method, self.estimator
         rng = random_stream(self.seed, method, index)
         rows = fitted.design.rows
-        totals = np.array([rows.total - rows.events, rows.events])
-        rare = float(totals[1] <= totals[0])
         if method == "weights":
+            totals = np.maximum(rows.by_class(rows.w), 1e-100)
             factors = np.array(self.class_weights or totals.max() / totals)
-            return refit(fitted, rows.w * factors[rows.y.astype(int)], estimator)
+            return refit(fitted, rows.w * factors[rows.labels], estimator)
         if method in ("oversample", "undersample"):
-            return refit(fitted, _resampled_weights(rows, rare, method, rng), estimator)
-        data = _Measurements(fitted)
-        made = _smote(data, rare, rng) if method == "smote" else _rose(data, rng)
+            resampled = _oversampled if method == "oversample" else _undersampled
+            return refit(fitted, resampled(rows, rng), estimator)
+        made = (_smote if method == "smote" else _rose)(_Measurements(fitted), rng)
         return fit_design(Design.of(fitted.encoding, made), estimator)

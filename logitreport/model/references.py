@@ -46,7 +46,7 @@ class References:
     keep: list[Term]
     effects: list[EffectRequest]
     scenarios: list[dict[str, float]]
-    class_weights: tuple[float, float] | None
+    class_weights: tuple[float, ...] | None
     quoted: dict[str, Quoted]
     exposure: ExposureRequest | None
 
@@ -134,18 +134,18 @@ class _Resolver:
             raise self.job.origin.error(path, f"{shown(written)} is not a term. {hint}")
         return found
 
-    def class_weights(self, written: dict[str, float]) -> tuple[float, float]:
-        outcome, path = self.dataset.outcome, ("rebalancing", "class_weights")
-        levels = [*outcome.non_event, *outcome.event]
-        weights: dict[bool, float] = {}
+    def class_weights(self, written: dict[str, float]) -> tuple[float, ...]:
+        values, path = self.dataset.outcome.values, ("rebalancing", "class_weights")
+        classes = {level: k for k, own in enumerate(values) for level in own}
+        weights: dict[int, float] = {}
         for level, weight in written.items():
-            if (index := match_level(level, levels)) is None:
+            if (index := match_level(level, list(classes))) is None:
                 raise self.job.origin.error(
-                    path, f"{shown(level)} is not an outcome. {suggestion(level, levels)}"
+                    path, f"{shown(level)} is not an outcome. {suggestion(level, classes)}"
                 )
-            if weights.setdefault(index >= len(outcome.non_event), weight) != weight:
+            if weights.setdefault([*classes.values()][index], weight) != weight:
                 raise self.job.origin.error(path, "values on one side need the same weight.")
-        return weights.get(False, 1.0), weights.get(True, 1.0)
+        return tuple(weights.get(k, 1.0) for k in range(len(values)))
 
 
 def _check_width(job: Job, columns: int, train: Rows) -> None:

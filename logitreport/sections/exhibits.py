@@ -1,19 +1,32 @@
 """Parts of tables and charts that several sections have."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from markupsafe import Markup
 
+from logitreport.data.outcome import Outcome
 from logitreport.document.charts import Chart, Figure, Numbers, Style
-from logitreport.document.numbers import Number, fixed, interval
+from logitreport.document.numbers import Number, fixed, interval, out_of, whole
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
 from logitreport.model.saved.record import HeldOut
+from logitreport.sections.study.performance import Performance
 from logitreport.stats.metrics.scored import Metric
 
 DISCRIMINATION = ("auc", "calibration_intercept", "calibration_slope")
 CLASSIFICATION = ("sensitivity", "specificity", "precision")
+_AMONG_CLASSES = {
+    DISCRIMINATION: ("auc", "brier", "log_loss"),
+    CLASSIFICATION: ("accuracy", "kappa", "macro_f1"),
+}
+ThreeMetrics = tuple[str, str, str]
+
+
+def panels(columns: Collection[str], most: int) -> list[list[str]]:
+    """Even runs of the columns of a table that is too wide for the page."""
+    size, names = -(-len(columns) // -(-len(columns) // most)), list(columns)
+    return [names[start : start + size] for start in range(0, len(names), size)]
 
 
 def weighted_note(weights: str | None, say: Words) -> Markup | None:
@@ -21,10 +34,20 @@ def weighted_note(weights: str | None, say: Words) -> Markup | None:
     return say("Counts are unweighted; everything else is weighted.") if sampled else None
 
 
-def head_of_metrics(table: Table, first: str, names: Iterable[str], say: Words) -> None:
+def metrics_for(outcome: Outcome, names: ThreeMetrics) -> ThreeMetrics:
+    return _AMONG_CLASSES[names] if outcome.classes else names
+
+
+def size_cell(own: Performance) -> Number:
+    return whole(own.n) if own.classes else out_of(own.events, own.n)
+
+
+def head_of_metrics(
+    table: Table, first: str, names: Iterable[str], outcome: Outcome, say: Words
+) -> None:
     """For a table with a row for each group, and an interval for each metric."""
     table.over(("", 2))
-    table.head(first, say("Events / n"))
+    table.head(first, "n" if outcome.classes else say("Events / n"))
     for name in names:
         table.over((say.metrics[name], 2))
         table.head(say("Value"), say.ci())
@@ -83,3 +106,4 @@ class Absolute:
     values: list[str]
     counts: list[Number]
     total: Number
+    of_class: str | None = None

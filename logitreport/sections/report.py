@@ -1,6 +1,6 @@
 """The sections of an analysis's report, in their usual order."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 from logitreport.document.words import Subject, Validation, Words
 from logitreport.sections.appendix import page as appendix
@@ -41,18 +41,11 @@ CAUTIONS = Section("cautions", facts=_cautions)
 
 
 def _validation(r: Results) -> Validation | None:
-    if r.headline is None or r.threshold is None:
+    if r.headline is None:
         return None
-    test, threshold = r.evaluation.get("test"), r.threshold
-    return Validation(
-        test.n if test else None,
-        r.headline.folds,
-        threshold.value,
-        threshold.rule,
-        threshold.target,
-        threshold.chosen_on,
-        r.appendix.settings["validation"]["test_from"],
-    )
+    test, test_from = r.evaluation.get("test"), r.appendix.settings["validation"]["test_from"]
+    threshold = astuple(r.threshold) if r.threshold else ()
+    return Validation(test.n if test else None, r.headline.folds, test_from, *threshold)
 
 
 def subject(r: Results) -> Subject:

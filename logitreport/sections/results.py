@@ -10,6 +10,7 @@ from logitreport.errors import Finding, FindingCode
 from logitreport.model.saved.record import FORMAT
 from logitreport.sections.appendix.result import RECIPE, Recipe, Run, this_run
 from logitreport.sections.changes.result import CHANGES, Changes
+from logitreport.sections.classes.result import BY_CLASS, ClassResults
 from logitreport.sections.comparison.result import COMPARISON, Contender
 from logitreport.sections.data.result import DATA, Data
 from logitreport.sections.diagnostics.result import DIAGNOSTICS, Diagnostics
@@ -17,11 +18,13 @@ from logitreport.sections.effects.marginal_effects import MARGINAL_EFFECTS, Marg
 from logitreport.sections.effects.result import EFFECTS, SCENARIOS, Effects, Scenario
 from logitreport.sections.evaluation.bootstrap import BOOTSTRAP, Bootstrap
 from logitreport.sections.evaluation.result import (
+    CLASS_CURVES,
     CURVES,
     DECILES,
     EVALUATION,
     HEADLINE,
     THRESHOLD,
+    ClassCurves,
     Curves,
     Decile,
     Headline,
@@ -71,13 +74,15 @@ class Results:
     imputation: Imputation | None = by(IMPUTATION)
     highlights: Highlights = by(HIGHLIGHTS, page_only=True)
     effects: Effects | None = by(EFFECTS, page_only=True)
-    scenarios: list[Scenario] = by(SCENARIOS)
+    scenarios: list[Scenario] = by(SCENARIOS, list)
+    classes: dict[str, ClassResults] = by(BY_CLASS)
     diagnostics: Diagnostics = by(DIAGNOSTICS)
     evaluation: dict[str, Performance] = by(EVALUATION, dict)
     headline: Headline | None = by(HEADLINE)
     threshold: Threshold | None = by(THRESHOLD)
     deciles: list[Decile] = by(DECILES, list)
     curves: Curves | None = by(CURVES, page_only=True)
+    class_curves: dict[str, ClassCurves] = by(CLASS_CURVES, dict, page_only=True)
     bootstrap: Bootstrap | None = by(BOOTSTRAP)
     subgroups: dict[str, dict[str, Performance]] = by(SUBGROUPS, dict)
     comparison: dict[str, Contender] = by(COMPARISON, dict)
@@ -87,6 +92,11 @@ class Results:
     alarms: list[FindingCode]
     checks: list[Check]
     run: Run
+
+    @property
+    def shows_performance(self) -> bool:
+        drawn = self.curves is not None or bool(self.class_curves)
+        return self.headline is not None and (self.exposure is None or drawn)
 
 
 def compute_results(study: Study, progress: Progress) -> Results:

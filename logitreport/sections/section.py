@@ -1,7 +1,7 @@
 """How a section declares what it puts on the page."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from logitreport.data.outcome import Outcome
@@ -56,4 +56,6 @@ def subject_of(level: float, variables: Mapping[str, Variable], outcome: Outcome
         return Subject(level, labels, units)
     labels[outcome.name] = outcome.label
     event = Event(outcome.name, outcome.label, outcome.event, outcome.non_event, outcome.counts)
+    if outcome.classes:
+        event = replace(event, classes=outcome.classes.names, ordered=outcome.classes.ordered)
     return Subject(level, labels, units, event=event)

@@ -43,7 +43,7 @@ class ModelKeys(Keys):
         "auto", "`auto` is maximum likelihood, and Firth's penalty under separation."
     )
     intervals: Literal["profile", "wald"] = key(
-        "profile", "Clusters and sampling weights always use `wald`."
+        "profile", "Clusters, sampling weights and multiple imputation always use `wald`."
     )
     level: float = key(0.95, "The confidence level.", ge=0.5, le=0.9999)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from logitreport.spec.report_keys import CHECKED_METRICS, METRICS_BY_KIND
 from logitreport.spec.study_keys import MissingKeys
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ SCORING_KEYS = (
 def _needing_probabilities(spec: "Spec") -> dict[str, object]:
     lasso, limits = spec.selection.lasso, spec.checks.limits
     return {
-        **{key: key in spec.model_fields_set for key in SCORING_KEYS},
+        **{key: key in spec.model_fields_set for key in (*SCORING_KEYS, "diagnostics")},
         **{f"checks.{rule}": rule not in ("rows", "events") for rule in limits},
         "outcome.population_rate": spec.outcome.population_rate,
         "output.primer": spec.output.primer,
@@ -38,7 +39,34 @@ def _with_matching(spec: "Spec") -> Iterator[str]:
     yield from (f"matched can't be combined with {key}" for key, own in unsupported.items() if own)
 
 
+def _needing_two_classes(spec: "Spec") -> dict[str, object]:
+    outcome, given = spec.outcome, spec.model_fields_set
+    sides = outcome.given("event", "non_event", "events", "population_rate")
+    return {
+        **{f"outcome.{key}": True for key in sides},
+        **{key: key in given for key in ("threshold", "diagnostics")},
+        "matched": spec.sets,
+        "offset": spec.offset and outcome.kind == "nominal",
+        "a rival's score": any(rival.score for rival in spec.compare.values()),
+        "selection.lasso.measure: auc": spec.selection.lasso.measure == "auc",
+        "output.primer": spec.output.primer or "primer" in (spec.output.sections or ()),
+    }
+
+
+def _with_the_outcome(spec: "Spec") -> Iterator[str]:
+    kind = spec.outcome.kind
+    if kind != "binary":
+        needless = (key for key, own in _needing_two_classes(spec).items() if own)
+        yield from (f"{key} can't be combined with kind: {kind}; remove it" for key in needless)
+    for rule in spec.checks.limits:
+        if rule in CHECKED_METRICS and rule not in METRICS_BY_KIND[kind]:
+            yield f"checks.{rule} isn't measured for an outcome of kind {kind}; remove it"
+        elif rule == "events" and kind != "binary":
+            yield f"checks.events can't be combined with kind: {kind}; check rows instead"
+
+
 def design_conflicts(spec: "Spec") -> Iterator[str]:
+    yield from _with_the_outcome(spec)
     if spec.sets is not None:
         yield from _with_matching(spec)
     if spec.strata is not None and spec.counted:
@@ -48,6 +76,11 @@ def design_conflicts(spec: "Spec") -> Iterator[str]:
         )
     if spec.outcome.population_rate is not None and not spec.counted:
         yield "sampling weights already give the population's rate; remove outcome.population_rate"
+    if spec.outcome.population_rate is not None and spec.by is not None:
+        yield (
+            "by would give every segment the one population_rate; make that column a predictor or "
+            "a subgroup, or give each segment a spec with its own rate"
+        )
     grouped = spec.outcome.events is not None or (spec.weights is not None and spec.counted)
     if spec.missing.kind == "multiple" and grouped:
         yield (
@@ -57,6 +90,6 @@ def design_conflicts(spec: "Spec") -> Iterator[str]:
 
 
 def could_impute(spec: "Spec") -> bool:
-    """Whether a spec that drops incomplete rows would allow multiple imputation instead."""
+    """Whether a spec that lacks multiple imputation would allow it."""
     changed = spec.model_copy(update={"missing": MissingKeys(kind="multiple")})
-    return spec.missing.kind == "drop" and next(design_conflicts(changed), None) is None
+    return spec.missing.kind != "multiple" and next(design_conflicts(changed), None) is None

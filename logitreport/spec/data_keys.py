@@ -75,6 +75,9 @@ class DataKeys(ReadKeys):
 
 class OutcomeKeys(Keys):
     column: Text | None = key(None, "The outcome's column. `outcome: NAME` means the same.")
+    kind: Literal["binary", "nominal", "ordinal"] = key(
+        "binary", "`nominal` and `ordinal` model up to 20 classes, without or with an order."
+    )
     event: Texts | None = key(
         None, "The value or values modelled. Inferred for 0/1, true/false, yes/no, y/n, 예/아니오."
     )

@@ -9,12 +9,21 @@ from logitreport.spec.base import Keys, Limits, OneOrMore, Text, key
 
 Format = Literal["html", "pdf", "docx", "xlsx"]
 
-CHECKED_METRICS = (
+BINARY_METRICS = (
     "auc", "average_precision", "ks", "brier", "log_loss", "calibration_intercept",
     "calibration_slope", "accuracy", "sensitivity", "specificity", "precision", "npv", "f1",
     "balanced_accuracy", "kappa", "mcc", "no_information_rate", "no_information_p", "mcnemar_p",
     "prevalence", "detection_rate", "detection_prevalence",
 )  # fmt: skip
+ORDER_METRICS = ("concordance", "weighted_kappa")
+AVERAGED_METRICS = ("macro_precision", "macro_sensitivity", "macro_f1", "f1_of_means")
+SHARED_METRICS = ("auc", "brier", "log_loss", "accuracy", "no_information_rate", "kappa")
+METRICS_BY_KIND = {
+    "binary": BINARY_METRICS,
+    "nominal": (*SHARED_METRICS, *AVERAGED_METRICS),
+    "ordinal": (*SHARED_METRICS, *AVERAGED_METRICS, *ORDER_METRICS),
+}
+CHECKED_METRICS = (*BINARY_METRICS, *AVERAGED_METRICS, *ORDER_METRICS)
 
 
 class _CountChecks(Keys):

@@ -76,6 +76,8 @@ def weighted_mean(values: Values, weights: Floats) -> float:
 
 def linear_predictor(x: Floats, beta: Floats, offset: Floats | None = None) -> Floats:
     """`x @ beta`, summed in one fixed order so that equal rows tie exactly (BLAS doesn't)."""
+    if beta.ndim > 1:
+        return np.array([linear_predictor(x, own, offset) for own in beta.T]).T
     total = np.zeros(len(x)) if offset is None else offset.copy()
     for start in range(0, len(x), 32_768):
         rows = slice(start, start + 32_768)

@@ -30,6 +30,11 @@ class Units:
     counted: bool  # the weights count observations
     cluster: Ints | None = None
 
+    @property
+    def fewest(self) -> int:
+        """How many units hold the rarest outcome."""
+        return min(map(self.count, range(max(int(self.y.max(initial=0)), 1) + 1)))
+
     def count(self, outcome: float) -> int:
         """How many units hold this outcome."""
         rows = (self.y == outcome) & (self.w > 0)
@@ -62,10 +67,12 @@ def partition(units: Units, parts: Sequence[float], rng: np.random.Generator) ->
     if units.cluster is None and units.counted and (units.w > 1).any():
         return _partition_counts(units, shares, rng)
     unit = np.arange(len(units.y)) if units.cluster is None else units.cluster
-    events, total = np.bincount(unit, units.y * units.w), np.bincount(unit, units.w)
-    stratum = np.where(total > 0, (events > 0).astype(int) + (events >= total), -1)
+    total = np.bincount(unit, units.w)
+    mean = (np.bincount(unit, units.y * units.w) / np.where(total > 0, total, 1)).round(12)
+    # Even for a unit of one outcome, and odd for one that mixes them.
+    stratum = np.where(total > 0, np.floor(mean) + np.ceil(mean), -1)
     labels, dealt = np.full(len(total), -1), 0
-    for kind in (2, 1, 0):
+    for kind in range(int(stratum.max()), -1, -1):
         members = rng.permutation(np.flatnonzero(stratum == kind))
         counts = _dealt(shares, dealt, dealt + len(members))
         labels[members] = np.repeat(np.arange(len(shares)), counts)
@@ -83,7 +90,7 @@ def draw_without_replacement(counts: Floats, size: int, rng: np.random.Generator
 def _partition_counts(units: Units, shares: Floats, rng: np.random.Generator) -> list[Fold]:
     held = np.zeros((len(shares), len(units.y)))
     dealt = 0.0
-    for outcome in (1, 0):
+    for outcome in range(int(units.y.max()), -1, -1):
         left = units.w * (units.y == outcome)
         total = left.sum()
         for part, size in zip(held, _dealt(shares, dealt, dealt + total), strict=True):

@@ -83,7 +83,7 @@ class Sampling:
 
     def covariance(self, influences: Sequence[Floats]) -> Floats:
         """The same for several statistics, by the sandwich."""
-        return self._meat(influences, [np.ones(len(self.w))] * len(influences))
+        return self.meat(influences, [np.ones(len(self.w))] * len(influences))
 
     def cell_covariance(self, cells: Ints, count: int) -> Floats:
         """The sandwich covariance of the shares of weight that fall in `count` cells."""
@@ -106,9 +106,9 @@ class Sampling:
     def sandwich(self, fit: Fit) -> Floats:
         data = fit.likelihood
         columns = [data.x[:, column] for column in data.column_of.tolist()]
-        return fit.covariance @ self._meat(columns, data.residuals(fit.beta)) @ fit.covariance
+        return fit.covariance @ self.meat(columns, data.residuals(fit.beta)) @ fit.covariance
 
-    def _meat(self, columns: Sequence[Floats], residuals: Sequence[Floats]) -> Floats:
+    def meat(self, columns: Sequence[Floats], residuals: Sequence[Floats]) -> Floats:
         """The variance of the total score, whose parts are each a column times a residual.
 
         In a stratum of n units it is n / (n − 1) times their sum of squares about their mean. One

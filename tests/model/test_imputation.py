@@ -106,3 +106,11 @@ def test_refusals():
         analyze(SPEC | {"weights": {"column": "w", "kind": "frequency"}}, frame)
     with pytest.raises(InputError, match="too few to impute"):
         analyze(SPEC, frame.assign(b=frame.b.mask(frame.index > 5)))
+
+
+def test_a_skipped_question_is_not_imputed_in_silence(tmp_path):
+    frame = simulated(6).assign(a=lambda own: own.a.mask(own.g == "west"))
+    assert "a is blank in every row where g is west" in text_of(analyze(SPEC, frame), ".summary")
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    spec = command("init", tmp_path / "t.csv", "--outcome", "y").stdout
+    assert ("\nexclude: [a]" in spec, "\nmissing:" in spec) == (True, False)

@@ -103,3 +103,17 @@ def test_an_exposure_has_odds_ratios_but_no_risks(infert):
 def test_refusals(infert, keys, said):
     with pytest.raises(InputError, match=said):
         analyze(MATCHED | keys, infert)
+
+
+def test_a_matching_variable_is_never_said_to_go_with_the_outcome(infert):
+    analysis = analyze(MATCHED | {"predictors": [{"interaction": ["age", "spontaneous"]}]}, infert)
+    assert analysis.results.highlights.clear == ["spontaneous"]
+
+
+@pytest.mark.parametrize(("cases", "key"), [([1, 1, 0, 0], "matched"), (None, "id")])
+def test_init_takes_a_column_named_like_sets_for_no_number(cases, key, tmp_path):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=400) if cases is None else cases * 100
+    frame = pd.DataFrame({"y": y, "set": np.arange(400) // 4, "x": rng.normal(size=400)})
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    assert f"\n{key}: set\n" in command("init", tmp_path / "t.csv", "--outcome", "y").stdout

@@ -1,10 +1,17 @@
 """Stratified surveys: what is recognised, refused and said. `reference/` has their numbers."""
 
+from functools import partial
+
+import numpy as np
 import pandas as pd
 import pytest
-from support import TABLES, codes, command, differences, results_in, text_of
+from support import TABLES, codes, command, differences, results_in, simulated, text_of
 
 from logitreport import InputError, analyze
+from logitreport.data.formats.source import read_job_table
+from logitreport.jobs.analysis import checked_study
+from logitreport.sections.effects.result import SCENARIOS
+from logitreport.spec.load import load_job
 
 WEIGHTS = {"column": "WTMEC2YR", "kind": "sampling"}
 DESIGN = {"outcome": "HI_CHOL", "weights": WEIGHTS, "strata": "SDMVSTRA", "cluster": "SDMVPSU"}
@@ -63,3 +70,27 @@ def test_units_may_be_numbered_within_strata_or_across_them(nhanes):
 def test_refusals(nhanes, keys, said):
     with pytest.raises(InputError, match=said):
         analyze(DESIGN | keys, nhanes)
+
+
+def test_a_trials_stratum_is_a_covariate():
+    analysis = analyze({"outcome": "y"}, simulated(0).rename(columns={"g": "stratum"}))
+    assert ("stratum" in analysis.results.model.terms, codes(analysis)) == (True, [])
+
+
+def test_units_without_their_strata_are_refused_for_that(nhanes):
+    with pytest.raises(InputError, match="set strata"):
+        analyze(DESIGN | {"strata": None}, nhanes[nhanes.SDMVPSU < 3])
+
+
+def test_a_population_rates_risks_have_the_spread_of_case_control_samples():
+    everyone, found = simulated(0, 60_000, intercept=-4), []
+    spec = {"outcome": {"column": "y", "population_rate": everyone.y.mean()}, "predictors": "a"}
+    for seed in range(40):
+        drawn = everyone.groupby("y").sample(150, random_state=seed)
+        job = load_job(spec | {"scenarios": [{"a": 0.4}]})
+        (own,) = SCENARIOS.of(checked_study(job, partial(read_job_table, job, drawn)))
+        found.append((np.log(own.probability), np.log(own.high / own.low) / 3.92))
+    estimates, errors = np.array(found).T
+    assert errors.mean() == pytest.approx(estimates.std(), rel=0.35)
+    with pytest.raises(InputError, match="every segment the one population_rate"):
+        analyze(spec | {"by": "g"}, drawn)

@@ -120,9 +120,14 @@ def names_a_stratum_or_floor(name: str) -> bool:
     return _words(name) == "층"
 
 
-def names_strata_in_a_survey(name: str, columns: Iterable[str]) -> bool:
-    surveyed = (names_strata_or_units(own) or names_a_sampling_weight(own) for own in columns)
-    return names_a_stratum_or_floor(name) and any(surveyed)
+def names_strata_of_any_study(name: str) -> bool:
+    """A trial's, a matched study's or a survey's."""
+    return names_a_stratum_or_floor(name) or _words(name) in ("stratum", "strata", "strat")
+
+
+def suggest_a_survey(names: Iterable[str]) -> bool:
+    tests = names_strata_or_units, names_a_sampling_weight
+    return any(test(name) or _words(name) in ("wt", "wgt", "w") for name in names for test in tests)
 
 
 def names_a_sampling_weight(name: str) -> bool:

@@ -15,6 +15,7 @@ from logitreport.data.table import UNNAMED, Reason, Table
 from logitreport.stats.arrays import Floats
 
 HEAVIEST_PERSON = 700  # in pounds
+FEWEST_SETS, LARGEST_SET = 20, 12
 
 
 def reason_by_name(name: str, position: int) -> Reason | None:
@@ -87,12 +88,27 @@ def _are_sampling_weights(values: Floats, table: Table) -> bool:
     return bool(normalised or expansion or any(map(named.names_strata_or_units, table.columns)))
 
 
+def _numbers_small_sets(column: Column) -> bool:
+    """As pairs and matched sets are numbered."""
+    if not named.names_matched_sets(column.name) or named.names_a_quantity(column.name):
+        return False
+    values = column.values[~column.missing]
+    sets = len(np.unique(values))
+    return (
+        sets >= FEWEST_SETS and 1.5 <= len(values) / sets <= LARGEST_SET and not (values % 1).any()
+    )
+
+
 def _design_reason(table: Table, column: Column) -> Reason | None:
     """Columns that say how rows were drawn or how long they were watched."""
     names = [column.name, *filter(None, [table.labels.get(column.name)])]
-    strata = named.names_strata_in_a_survey(column.name, table.columns)
-    if strata or any(map(named.names_strata_or_units, names)):
+    if named.names_strata_of_any_study(column.name):
+        if named.suggest_a_survey(own for own in table.columns if own != column.name):
+            return "survey_design"
+    elif any(map(named.names_strata_or_units, names)):
         return "survey_design"
+    if _numbers_small_sets(column):
+        return "identifier"
     weight = any(map(named.names_a_sampling_weight, names))
     some_weight = named.names_some_weight(column.name)
     followed = any(map(named.names_follow_up, names))

@@ -155,6 +155,11 @@ def _rows_dropped(study: Study, finding: Finding) -> Advice:
     return Advice("rows_dropped", text, _edit(Draft.set, "missing", "multiple"))
 
 
+def _imputed(study: Study, _: Finding) -> Advice | None:
+    text = "To explain rather than predict, use missing: multiple."
+    return Advice("imputed", text) if could_impute(study.spec) else None
+
+
 def _separation(_: Study, finding: Finding) -> Advice:
     if finding.figures["estimator"] == "firth":
         return Advice(
@@ -222,6 +227,7 @@ _REMEDIES: dict[FindingCode, Callable[[Study, Finding], Advice | None]] = {
     "exposure_curve": _exposure_curve,
     "extreme_value": _extreme_value,
     "fewer_folds": _fewer_folds,
+    "imputed": _imputed,
     "influence": _influence,
     "leakage": _leakage,
     "link": _misfit,
@@ -239,9 +245,11 @@ _REMEDIES: dict[FindingCode, Callable[[Study, Finding], Advice | None]] = {
 _IN_WORDS: dict[FindingCode, str] = {
     "all_columns_adjusted": "List the confounders under predictors, and no effect of the exposure.",
     "poor_overlap": "Keep only the rows in which every level is possible, with data.where.",
+    "proportional_odds": "Report each split's own ratio, or model the classes with kind: nominal.",
+    "rare_class": "Merge the rare classes with recode, or list them in missing_values.",
     "sparse_exposure": "Merge any thin levels of the exposure that belong together, with recode.",
     "cluster_split": "Assign whole clusters to samples and folds, or split at random.",
-    "imputed": "To explain rather than predict, use missing: multiple.",
+    "missing_by_design": "If those values don't apply, fill them in, or leave the column out.",
     "inexact_search": "List fewer predictors, for an exact best subset.",
     "not_converged": "Look for extreme values in the predictors or the offset.",
     "outcome_reversed": "Check how the outcome is coded before using this model.",

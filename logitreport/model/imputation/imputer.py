@@ -31,7 +31,10 @@ def usual_count(incomplete_share: float) -> int:
 
 
 def _design_columns(rows: Rows) -> Iterator[tuple[Variable, Values]]:
-    yield Variable(OUTCOME, ""), rows.y
+    if rows.classes is None:
+        yield Variable(OUTCOME, ""), rows.y
+    else:
+        yield Variable(OUTCOME, "", rows.classes.names), rows.labels
     if rows.offset is not None:
         yield Variable(OFFSET, ""), rows.offset
     if not rows.counted:
@@ -61,7 +64,7 @@ class Imputer:
     def _target(self, name: str, rows: Rows, terms: list[Term]) -> Target:
         variable, values = self.variables[name], rows.columns[name]
         known = np.flatnonzero(~is_missing(variable.measured(values)))
-        rarer = min(np.bincount(rows.y[known].astype(np.intp), minlength=2))
+        rarer = min(np.bincount(rows.labels[known], minlength=rows.class_count))
         # If these rows have no value at all, any will do, since the column can teach them nothing.
         donated = values[known] if len(known) else np.array([variable.levels is None], values.dtype)
         return Target(

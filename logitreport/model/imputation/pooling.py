@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from logitreport.model.fitting import Binary, Estimator, Fitted, fit_design, in_population
+from logitreport.model.fitting import Estimator, Fitted, Unmatched, fit_design, in_population
 from logitreport.model.imputation.filler import Filler
 from logitreport.model.terms.encoding import Design
 from logitreport.spec.analysis_keys import ModelKeys
@@ -123,19 +123,17 @@ def _fit_each(
 
 
 @dataclass(frozen=True)
-class Pooling(Binary):
+class Pooling(Unmatched):
     def fit(self, design: Design, near: Fitted | None = None) -> Fitted:
         filler = Filler.learn(islice(each_design(design), FILLER_TABLES))
         if design.rows.imputed is None:
             return replace(super().fit(design), filler=filler)
         first, members = _fit_each(design, self.estimator, None)
         kinds = {(own.estimator, own.basis.kept.tobytes()) for own in members}
-        if (
-            len(kinds) > 1
-        ):  # every table must have the same columns, and the penalty if any needs it
+        if len(kinds) > 1:  # all need the same columns, and the penalty if any one does
             penalised = any(own.estimator == "firth" for own in members)
             narrowest = min((own.basis for own in members), key=lambda basis: len(basis.kept))
             first, members = _fit_each(design, "firth" if penalised else self.estimator, narrowest)
         beta, shift = np.mean([own.beta for own in members], axis=0), in_population(first).shift
         parts = first.basis, first.ml, first.separation, first.fit
-        return PooledFit(design, *parts, beta, first, shift, filler, members)
+        return PooledFit(design, *parts, beta, first, shift, filler, members=members)

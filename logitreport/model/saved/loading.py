@@ -13,7 +13,8 @@ from logitreport.errors import InputError
 from logitreport.model.saved.record import FORMAT, MODEL_FILE, NO_MODEL, REJECTED_FILE, Baseline
 from logitreport.model.saved.scoring import Model
 from logitreport.model.terms.coding import Coding
-from logitreport.spec.report_keys import CHECKED_METRICS
+from logitreport.spec.report_keys import METRICS_BY_KIND
+from logitreport.text import of_class
 
 
 def read_versioned(path: Path, what: str, newest: int) -> dict[str, Any]:
@@ -84,7 +85,7 @@ def _is_sound_baseline(baseline: Baseline, levels: tuple[str, ...] | None) -> bo
 def _is_sound_filler(model: Model) -> bool:
     if (filler := model.filler) is None:
         return model.spec.missing.kind != "multiple"
-    width, covariance = len(model.scaled_coefficients), np.array(filler.covariance)
+    width, covariance = len(model.beta), np.array(filler.covariance)
     return (
         (len(filler.means), *covariance.shape) == (width,) * 3
         and _finite(*filler.means, covariance.sum())
@@ -95,29 +96,32 @@ def _is_sound_filler(model: Model) -> bool:
 
 def _weights_match_coefficients(model: Model) -> bool:
     """The two say the same, unless dependent columns were dropped and can't be compared."""
-    names = model.encoding.names
-    if list(model.coefficients) != names:
+    names, classes = model.encoding.names, model.outcome.classes
+    if list(model.coefficients) != (classes.parameter_names(names) if classes else names):
         return True
     mapping, coefficients = model.encoding.raw_map(), np.array([*model.coefficients.values()])
-    rounding = 1e-4 * (abs(mapping) @ abs(coefficients) + max(map(abs, model.scaled_coefficients)))
-    return bool((abs(mapping @ coefficients - model.scaled_coefficients) <= rounding).all())
+    coefficients = classes.matrix(coefficients) if classes else coefficients
+    rounding = 1e-4 * (abs(mapping) @ abs(coefficients) + abs(model.beta).max())
+    return bool((abs(mapping @ coefficients - model.beta) <= rounding).all())
 
 
 def _damage(model: Model) -> Iterator[str]:
     """What is wrong, in an order in which each test may rely on those before it."""
     encoding, outcome = model.encoding, model.outcome
-    if not 0 <= model.threshold <= 1:
-        yield f"its threshold, {model.threshold:g}, is not a probability"
-    if not outcome.event or not outcome.non_event or set(outcome.event) & set(outcome.non_event):
-        yield "its outcome lacks an event or a non-event"
+    if outcome.classes is None and not (model.threshold is not None and 0 <= model.threshold <= 1):
+        yield f"its threshold, {model.threshold}, is not a probability"
+    values = [value for own in outcome.values for value in own]
+    if len(outcome.values) < 2 or not all(outcome.values) or len(set(values)) < len(values):
+        yield "its outcome lacks an event or a non-event, or repeats a class"
+    kind = "binary" if not outcome.classes else "ordinal" if outcome.classes.ordered else "nominal"
+    if kind != model.spec.outcome.kind:
+        yield "its outcome and its settings are of different kinds"
     if not set(encoding.variables) == model.variables.keys() == model.baselines.keys():
         yield "its variables, encoding and baselines name different columns"
     for coding in encoding.codings:
         if not _is_sound_coding(coding, model):
             yield f"its encoding of {coding.term.name} is inconsistent"
-    if len(encoding.raw_map()) != len(model.scaled_coefficients) or not _finite(
-        *model.scaled_coefficients
-    ):
+    if len(encoding.raw_map()) != len(model.beta) or not _finite(*model.scaled_coefficients):
         yield "its weights are not one finite number for each column"
     if not _weights_match_coefficients(model):
         yield "its weights and its coefficients disagree"
@@ -126,9 +130,12 @@ def _damage(model: Model) -> Iterator[str]:
     for name, baseline in model.baselines.items():
         if not _is_sound_baseline(baseline, model.variables[name].levels):
             yield f"its baseline of {name} is inconsistent"
-    if not _is_sound_baseline(model.score_baseline, None):
+    if not _is_sound_baseline(
+        model.score_baseline, outcome.classes.names if outcome.classes else None
+    ):
         yield "its score_baseline is inconsistent"
-    if not set(CHECKED_METRICS) <= model.held_out.keys():
+    watched = {of_class("calibration_intercept", own) for own in outcome.names if outcome.classes}
+    if not watched | set(METRICS_BY_KIND[kind]) <= model.held_out.keys():
         yield "its held_out metrics are incomplete"
 
 

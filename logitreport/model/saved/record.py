@@ -13,7 +13,7 @@ from logitreport.model.imputation.filler import Filler
 from logitreport.model.terms.encoding import Encoding
 from logitreport.plain import stored_as
 from logitreport.spec.keys import Spec
-from logitreport.stats.arrays import Ints, Values
+from logitreport.stats.arrays import Floats, Ints, Values, sigmoid
 
 FORMAT = 2  # of this file and of results.json
 MODEL_FILE, REJECTED_FILE = "model.json", "model-rejected.json"
@@ -58,13 +58,17 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class SavedModel:
-    """`coefficients` is for reading. Scoring uses those of the encoding's scaled columns."""
+    """`coefficients` is for reading. Scoring uses those of the encoding's scaled columns.
+
+    With classes, each column has one for each log-odds, the score's baseline is of the likeliest
+    class, and there is no threshold.
+    """
 
     format: int
     outcome: Outcome
     variables: dict[str, Variable]
     coefficients: dict[str, float]
-    threshold: float
+    threshold: float | None
     encoding: Encoding
     scaled_coefficients: Annotated[tuple[float, ...], Field(validation_alias="weights")] = field(
         metadata=stored_as("weights")
@@ -82,3 +86,18 @@ class SavedModel:
     @property
     def spec(self) -> Spec:
         return Spec.model_validate(self.settings)
+
+    @property
+    def beta(self) -> Floats:
+        weights, classes = np.array(self.scaled_coefficients), self.outcome.classes
+        return weights.reshape(-1, len(classes) - 1) if classes else weights
+
+    def chances(self, log_odds: Floats) -> Floats:
+        """A column of probabilities for each class, or one for the event."""
+        classes = self.outcome.classes
+        return classes.chances(log_odds) if classes else sigmoid(log_odds)[:, None]
+
+    def predicted(self, chances: Floats) -> Ints:
+        if self.threshold is None:
+            return np.asarray(chances.argmax(axis=1))
+        return (chances[:, 0] >= self.threshold).astype(np.intp)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,12 +21,11 @@ from logitreport.model.saved.reach import reach_of
 from logitreport.model.saved.record import SavedModel
 from logitreport.model.terms.coding import Coding
 from logitreport.spec.data_keys import ReadKeys, VariableKeys
-from logitreport.stats.arrays import Bools, Floats, Values, linear_predictor, sigmoid
+from logitreport.stats.arrays import Bools, Floats, Values, linear_predictor
 
 if TYPE_CHECKING:
     import pandas as pd
 
-ADDED_COLUMNS = ("probability", "predicted", "problem")
 ENCODED_CELLS = 4_000_000
 NAMED_LEVELS = 3
 
@@ -39,6 +39,10 @@ class Scores:
     new_levels: dict[str, list[str]] = field(default_factory=dict)
     new: dict[str, Bools] = field(default_factory=dict)  # unknown levels and unreadable numbers
     outside: dict[str, Floats] = field(default_factory=dict)  # numbers out of reach, else NaN
+
+    @cached_property
+    def scored(self) -> Bools:
+        return np.asarray(self.problem == "")
 
     def blame(self, rows: Bools, reasons: str | Values) -> None:
         earlier = self.problem[rows]
@@ -142,8 +146,8 @@ class Scorer:
         if table.clutter is not None:
             is_data = (table.clutter == "") | self._has_a_level_called_total(scores)
             scores.problem = np.where(is_data, scores.problem, table.clutter)
-        encoding, weights = self.model.encoding, np.array(self.model.scaled_coefficients)
-        scores.log_odds = np.full(len(table), np.nan)
+        encoding, weights = self.model.encoding, self.model.beta
+        scores.log_odds = np.full((len(table), *weights.shape[1:]), np.nan)
         sound = np.flatnonzero(scores.problem == "")
         for rows in np.array_split(sound, len(sound) * len(weights) // ENCODED_CELLS + 1):
             data = {name: values[rows] for name, values in scores.columns.items()}
@@ -248,17 +252,22 @@ class Scorer:
         scores.missing[name], scores.new[name] = column.missing, new
 
     def added_columns(self, table: Table) -> dict[str, Values]:
-        if taken := [name for name in ADDED_COLUMNS if table.find(name)]:
+        """Probabilities, then `predicted` and `problem`."""
+        outcome, classes = self.model.outcome, self.model.outcome.classes
+        chances = [f"probability_{own}" for own in classes.names] if classes else ["probability"]
+        added = [*chances, "predicted", "problem"]
+        if taken := [name for name in added if table.find(name)]:
             raise InputError(
                 f"{table.name} already has a column {shown(taken[0])}, which the predictions "
                 "would replace. Rename it."
             )
-        scores, outcome = self.score(table), self.model.outcome
-        probability = sigmoid(scores.log_odds)
-        names = np.array([" / ".join(outcome.non_event), " / ".join(outcome.event), None])
-        call = np.where(np.isnan(probability), 2, probability >= self.model.threshold)
-        problem = np.where(scores.problem == "", np.array(None), scores.problem)
-        return dict(zip(ADDED_COLUMNS, (probability, names[call], problem), strict=True))
+        scores = self.score(table)
+        p = self.model.chances(scores.log_odds)
+        call = np.where(scores.scored, self.model.predicted(p), -1)
+        problem = np.where(scores.scored, np.array(None), scores.problem)
+        return dict(
+            zip(added, (*p.T, np.array([*outcome.names, None])[call], problem), strict=True)
+        )
 
 
 @dataclass(frozen=True)
@@ -266,5 +275,5 @@ class Model(SavedModel):
     """A fitted model."""
 
     def predict(self, frame: "pd.DataFrame") -> "pd.DataFrame":
-        """The frame's rows, with `probability`, `predicted` and `problem` added."""
+        """The frame's rows, with their probabilities, `predicted` and `problem` added."""
         return frame.assign(**Scorer(self).added_columns(frame_table(frame)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from logitreport.document.charts import Array, Chart, Layer
 from logitreport.render.charts import marks
-from logitreport.render.charts.canvas import Canvas, as_svg
+from logitreport.render.charts.canvas import INK, Canvas, as_svg
 from logitreport.render.charts.flow import draw_flow, flow_height
 from logitreport.render.charts.frame import STRIP, Frame
 from logitreport.render.charts.legend import draw_legend, legend_height
@@ -93,11 +93,18 @@ class _Painter:
         assert layer.values is not None and layer.scale is not None
         low, high = np.array(layer.scale.limits, dtype=float)
         shown = (layer.x >= frame.x.low) & (layer.x <= frame.x.high)
-        colors = marks.heat_colors((layer.values[:, shown] - low) / ((high - low) or 1))
+        colors = marks.heat_colors(
+            (layer.values[:, shown] - low) / ((high - low) or 1), layer.hollow
+        )
         colors = colors.swapaxes(0, 1)[::-1] if frame.chart.flipped else colors
         # Enlarged, so that viewers don't blur one category into the next.
         blocks = colors.repeat(120 // len(colors) + 1, 0).repeat(120 // colors.shape[1] + 1, 1)
         self.canvas.image(blocks, *frame.low, *(frame.high - frame.low))
+        for y, line, values in zip(layer.y, layer.texts, layer.values, strict=False):
+            points = frame.place(layer.x, np.full(len(line), y))
+            for (across, up), text, value in zip(points, line, values, strict=True):
+                ink = "#ffffff" if value > (low + high) / 2 else INK
+                self.canvas.text(across, up - NOTE_SIZE / 3, text, 0.5, ink, NOTE_SIZE)
 
     def rule(self, layer: Layer) -> None:
         point = self.frame.place(layer.x, layer.y)[0]

@@ -39,10 +39,10 @@ def legend_height(chart: Chart) -> float:
     return LINE * len(_lines(chart)) + ticks + 3 * bool(chart.legend)
 
 
-def _color_bar(canvas: Canvas, axis: Axis, x: float, y: float) -> None:
+def _color_bar(canvas: Canvas, axis: Axis, from_white: bool, x: float, y: float) -> None:
     scale = Scale.of(axis, np.empty(0))
     scale.start, scale.end = x, x + COLOR_BAR
-    canvas.image(marks.heat_colors(np.linspace(0, 1, 128)[None]), x, y, COLOR_BAR, 6)
+    canvas.image(marks.heat_colors(np.linspace(0, 1, 128)[None], from_white), x, y, COLOR_BAR, 6)
     for value, label in scale.ticks(COLOR_BAR, across=True):
         canvas.text(scale.at(value), y - 8.5, label, 0.5, marks.FAINT)
 
@@ -50,7 +50,7 @@ def _color_bar(canvas: Canvas, axis: Axis, x: float, y: float) -> None:
 def _draw_entry(canvas: Canvas, entry: _Entry, x: float, y: float) -> None:
     layer, middle = entry.layer, y + 2.6
     if layer.scale is not None:
-        _color_bar(canvas, layer.scale, x + entry.width - COLOR_BAR - 10, y)
+        _color_bar(canvas, layer.scale, layer.hollow, x + entry.width - COLOR_BAR - 10, y)
     elif layer.kind == "line":
         marks.draw_lines(canvas, [np.array([(x, middle), (x + 17, middle)])], layer)
     elif layer.kind in ("points", "cloud"):

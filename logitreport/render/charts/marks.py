@@ -48,7 +48,8 @@ def draw_bars(canvas: Canvas, shapes: list[Array], layer: Layer) -> None:
     canvas.path(shapes, color if layer.hollow else None, 0.8, fill=color, alpha=alpha)
 
 
-def heat_colors(shares: Array) -> NDArray[np.uint8]:
+def heat_colors(shares: Array, from_white: bool) -> NDArray[np.uint8]:
     from matplotlib import colormaps
 
-    return np.asarray(colormaps["cividis_r"](np.ma.masked_invalid(shares), bytes=True))
+    scheme = colormaps["Blues" if from_white else "cividis_r"]
+    return np.asarray(scheme(np.ma.masked_invalid(shares), bytes=True))

@@ -13,6 +13,7 @@ from logitreport.document.words import Words
 from logitreport.sections.appendix.checklists import GUIDELINES, checklist, guideline
 from logitreport.sections.diagnostics.page import checks_made
 from logitreport.sections.exposure.cells import adjustments, every_ratio, is_penalised, trend_scores
+from logitreport.sections.model.equation import Summand
 from logitreport.sections.model.page import TESTS
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
@@ -38,14 +39,23 @@ def _checks(r: Results, say: Words) -> Table | None:
     return table
 
 
+def _summand(r: Results, own: Summand, say: Words) -> Markup:
+    if own.name in r.model.cutpoints:
+        return say("Cut point %(name)s", name=own.name)
+    return say(own.formula, name=say.label(own.name)) if own.formula else say.column(own.name)
+
+
 def _equation(r: Results, say: Words) -> Table:
     table = Table("equation", say("The terms of the equation"), flush=True)
     table.head(say("Term"), say("Coefficient"))
     # Cubes and products of large numbers nearly cancel, so they need more.
     digits = 6 if all(r.model.term_parts[name].readable for name in r.model.terms) else 8
-    for own in r.model.by_hand:
-        named = say(own.formula, name=say.label(own.name)) if own.formula else say.column(own.name)
-        table.row(named, significant(own.coefficient, digits))
+    for name, summands in r.model.by_hand.items():
+        if name:
+            table.row(name, style="group strong")
+        for own in summands:
+            table.row(_summand(r, own, say), style="indent" * bool(name))
+            table.add(significant(own.coefficient, digits))
     if offset := r.appendix.settings["offset"]:
         table.row(say.label(offset), whole(1))
     return table
@@ -80,9 +90,7 @@ def _facts(r: Results, say: Words) -> Facts:
     codes, use = {finding.code for finding in r.findings}, r.appendix.settings["selection"]["use"]
     return Facts(
         imputed="imputed" in codes,
-        codes={
-            name: ", ".join(own.special) for name, own in r.data.predictors.items() if own.special
-        },
+        codes={name: ", ".join(own.codes) for name, own in r.data.predictors.items() if own.codes},
         held_out=len(r.data.samples) > 1,
         knots={name: ", ".join(map(exact, knots)) for name, knots in r.model.knots.items()},
         selected_by=None if use == "full" else use,
@@ -105,7 +113,7 @@ def _facts(r: Results, say: Words) -> Facts:
             if r.odds_ratios[n].test and r.data.variables[n].unit
         ),
         software=", ".join(f"{name} {version}" for name, version in r.run.versions.items()),
-        evaluated=r.headline is not None and (r.exposure is None or r.curves is not None),
+        evaluated=r.shows_performance,
         partly_penalised=bool(
             r.exposure and any(is_penalised(r, own) for own in every_ratio(r.exposure))
         ),

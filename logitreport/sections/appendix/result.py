@@ -82,6 +82,9 @@ def _r_formula(study: Study) -> str:
     left = f"I({_r_name(outcome.name)} %in% c({_r_text(outcome.event)}))"
     if outcome.counts:
         left = f"cbind({_r_name(outcome.event[0])}, {_r_name(outcome.non_event[0])})"
+    if outcome.classes:
+        function = "ordered" if outcome.classes.ordered else "factor"
+        left = f"{function}({_r_name(outcome.name)}, c({_r_text(outcome.classes.names)}))"
     written = {
         term: _r_transform(coding, study.dataset.variables[coding.variable].levels is not None)
         for term, coding in encoding.coding.items()

@@ -17,8 +17,9 @@ def _table(r: Results, say: Words) -> Table:
     table = Table("changes", say("This run against the earlier one"), note, flush=True)
     table.head("", say("Before"), say("Now"))
     table.row(say("Rows used"), whole(changes.rows_used.before), whole(changes.rows_used.now))
-    table.row(say("Events"), whole(changes.events.before), whole(changes.events.now))
-    performance = changes.performance if r.exposure is None or r.curves else {}
+    if not r.classes:
+        table.row(say("Events"), whole(changes.events.before), whole(changes.events.now))
+    performance = changes.performance if r.shows_performance else {}
     if performance:
         table.row(say("Held-out performance"), style="group")
     for name, x in performance.items():

@@ -29,6 +29,7 @@ METRICS = (
     "sensitivity",
     "specificity",
 )
+CLASS_METRICS = ("auc", "brier", "accuracy", "macro_f1")
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,8 @@ class Earlier:
     sha256: str
     outcome: Outcome
     rows_used: int
-    events: int | float
-    event_rate: float
+    events: int | float | None
+    event_rate: float | None
     terms: list[str]
     coefficients: dict[str, _Coefficient]
     sample: str | None
@@ -87,9 +88,10 @@ def _parse(stored: dict[str, Any]) -> Earlier:
     sample = stored["headline"] and stored["headline"]["sample"]  # matched sets have none
     failed = [check for check in stored["checks"] if not check["passed"]]
     reversals = [f for f in stored["findings"] if f["code"] == "outcome_reversed"]
+    names = CLASS_METRICS if stored["data"].get("classes") else METRICS
     own = {
         "sample": sample,
-        "metrics": {name: stored["evaluation"][sample][name] for name in METRICS if sample},
+        "metrics": {name: stored["evaluation"][sample][name] for name in names if sample},
         "rejected_as_reversed": bool(failed) and any(f["kind"] == "coding" for f in reversals),
     }
     return TypeAdapter(Earlier).validate_python(stored["data"] | stored["model"] | own)
@@ -122,8 +124,21 @@ def _same_values(before: tuple[str, ...], now: tuple[str, ...]) -> bool:
     return len(before) == len(now) and all(match_level(v, now) is not None for v in before)
 
 
+def _same_question(before: Outcome, now: Outcome) -> bool:
+    """Classes may come and go, so long as the reference or the order stays."""
+    if before.classes is None or now.classes is None:
+        return _same_values(before.event, now.event)
+    shared = [
+        [name for name in a.names if name in b.names] for a, b in ((before, now), (now, before))
+    ]
+    if before.classes.ordered and now.classes.ordered:
+        return shared[0] == shared[1]
+    return before.classes.ordered == now.classes.ordered and before.names[0] == now.names[0]
+
+
 def _coding_looks_reversed(earlier: Earlier, rows: Data, fitted: FinalModel) -> bool:
     """Whether events and non-events have changed places in the data, under the same name."""
+    assert earlier.event_rate is not None
     pairs = [
         (before.z or 0.0, fitted.coefficients[name].z)
         for name, before in earlier.coefficients.items()
@@ -154,7 +169,7 @@ def compute(study: Study) -> Changes | None:
             now.odds_ratio if now else np.nan,
             now.per / before.per if now else 1.0,
         )
-    same_event = _same_values(earlier.outcome.event, rows.outcome.event)
+    same_event = _same_question(earlier.outcome, rows.outcome)
     return Changes(
         same_data=earlier.sha256 == rows.account.sha256,
         same_event=same_event,
@@ -167,7 +182,7 @@ def compute(study: Study) -> Changes | None:
         performance={
             name: _change(earlier.metrics[name], metrics[name].value)
             for name in earlier.metrics
-            if metrics
+            if name in metrics
         },
     )
 
@@ -179,12 +194,18 @@ def findings(study: Study, changes: Changes | None) -> Iterator[Finding]:
     rows, rejected = DATA.of(study), earlier.rejected_as_reversed
     rates = {"rate_before": earlier.event_rate, "rate": rows.event_rate}
     if not changes.same_event:
-        event = f"{earlier.outcome.name} = {' / '.join(earlier.outcome.event)}"
+        event = earlier.outcome.described
         yield Finding(
-            "outcome_reversed", "warning", None, {"kind": "event", "event_before": event, **rates}
+            "outcome_reversed",
+            "warning",
+            None,
+            {"kind": "event", "event_before": event, "event": rows.outcome.described, **rates},
         )
     # After a run that was rejected for it, the model in use is still coded the other way.
-    elif _coding_looks_reversed(earlier, rows, FINAL_MODEL.of(study)) != rejected:
+    elif (
+        earlier.event_rate
+        and _coding_looks_reversed(earlier, rows, FINAL_MODEL.of(study)) != rejected
+    ):
         rates["rate_before"] = 1 - earlier.event_rate if rejected else earlier.event_rate
         yield Finding("outcome_reversed", "warning", None, {"kind": "coding", **rates})
 

@@ -71,16 +71,11 @@ def _performance(key: str, sample: str, note: str, r: Results, say: Words) -> Ta
     table = Table(
         key, say("Performance of each model: %(sample)s", sample=say.samples[sample]), note
     )
-    table.head(
-        say("Model"),
-        say("AUC"),
-        say("Difference"),
-        say.ci(),
-        say("Brier"),
-        say("Accuracy"),
-        say("F1"),
-    )
-    table.head("TP", "FN", "FP", "TN")
+    table.head(say("Model"), say("AUC"), say("Difference"), say.ci())
+    table.head(say("Brier"), say("Accuracy"), say("F1"))
+    cells = () if r.classes else ("tp", "fn", "fp", "tn")
+    table.head(*(cell.upper() for cell in cells))
+    metrics = "brier", "accuracy", "macro_f1" if r.classes else "f1"
     for name, own in _shown(r).items():
         if (x := own.samples.get(sample)) is None:
             continue
@@ -91,16 +86,19 @@ def _performance(key: str, sample: str, note: str, r: Results, say: Words) -> Ta
             table.add(fixed(gap.value, 3, True), interval(gap.low, gap.high, "fixed", 3))
         else:
             table.add("", "")
-        table.add(*(fixed(x.metrics[metric].value, 3) for metric in ("brier", "accuracy", "f1")))
-        table.add(
-            *(whole(getattr(x.confusion_counts, cell, None)) for cell in ("tp", "fn", "fp", "tn"))
-        )
+        table.add(*(fixed(x.metrics[metric].value, 3) for metric in metrics))
+        table.add(*(whole(getattr(x.confusion_counts, cell, None)) for cell in cells))
     return table
 
 
 def _held_out(r: Results, say: Words) -> Table:
     note = sentences(
         say(
+            "The AUC and F1 are means over the classes. The difference is from the final model, "
+            "by DeLong’s paired test."
+        )
+        if r.classes
+        else say(
             "The difference is from the final model, by DeLong’s paired test. TP, FN, FP and TN "
             "are true and false positives and negatives, each model under the same threshold "
             "rule."
@@ -117,11 +115,14 @@ def _on_test_rows(r: Results, say: Words) -> Table | None:
     return _performance("comparison_test", "test", "", r, say) if tested else None
 
 
-def _figures(r: Results, say: Words) -> dict[str, Figure]:
+def _figures(r: Results, say: Words) -> dict[str, Figure | None]:
+    if r.classes:
+        return {"comparison": None}
     sample = say.samples[r.comparison["final"].judged_on]
     figure = Figure(say("ROC curve of each model: %(sample)s", sample=sample), columns=2)
     chart = roc_chart(figure, say)
     for series, (name, own) in enumerate(_shown(r).items()):
+        assert own.roc is not None
         chart.line(own.roc.x, own.roc.y, series, _name(name, say))
     return {"comparison": figure}
 

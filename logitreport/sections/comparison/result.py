@@ -40,7 +40,7 @@ class Contender:
     higher: str | None  # for an existing score
     ranks_only: bool  # a score that isn't a probability
     samples: dict[str, Performance] = field(metadata=INLINE)
-    roc: Line = field(metadata=PAGE_ONLY)
+    roc: Line | None = field(metadata=PAGE_ONLY)
 
 
 def _spans(large: Fitted, small: Fitted) -> bool:
@@ -124,7 +124,7 @@ def _contender(study: Study, name: ModelName) -> Contender:
         samples=_performance(
             predictions, scored, ranks_only, tested and (not model or name == FINAL)
         ),
-        roc=roc(scored[sample]),
+        roc=None if study.classes else roc(scored[sample]),
     )
 
 

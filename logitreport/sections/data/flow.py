@@ -55,11 +55,11 @@ def _stages(r: Results, say: Words) -> Iterator[tuple[list[str], list[str]]]:
         weighed.append(
             say("With imputed values: %(count)s", count=whole(r.imputation.incomplete_rows))
         )
-    yield [_sized(say("Analysed"), left), *weighed, _events(data.events, say)], []
+    yield [_sized(say("Analysed"), left), *weighed, *_events(r, data.events, say)], []
 
 
-def _events(count: float, say: Words) -> Markup:
-    return say("With the event: %(count)s", count=whole(count))
+def _events(r: Results, count: float, say: Words) -> list[Markup]:
+    return [] if r.classes else [say("With the event: %(count)s", count=whole(count))]
 
 
 def flow_figure(r: Results, say: Words) -> Figure | None:
@@ -73,7 +73,7 @@ def flow_figure(r: Results, say: Words) -> Figure | None:
         [
             say.with_unit(exposure.column),
             _sized(level, exposure.counts[level].n),
-            _events(exposure.counts[level].events, say),
+            *_events(r, exposure.counts[level].events, say),
             *[say("Dropped above: %(count)s", count=whole(lost.get(level, 0)))] * bool(lost),
         ]
         for level in order

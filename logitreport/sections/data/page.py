@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
+from logitreport.data.outcome import Outcome
 from logitreport.document.charts import Figure, Style, grid_columns
 from logitreport.document.language import joined, listed, sentences
 from logitreport.document.numbers import bracketed, decimals, fixed, interval, percent, whole
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
 from logitreport.sections.data.flow import flow_figure
-from logitreport.sections.data.result import Data, Description, Level, Pairs
+from logitreport.sections.data.result import ClassShares, Data, Description, Level, Pairs
+from logitreport.sections.effects.result import MOST_SERIES
 from logitreport.sections.exhibits import draw_shares, weighted_note
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
@@ -66,7 +68,8 @@ def _rows(r: Results, say: Words) -> Table | None:
         return None
     note = say("A row may lack more than one value.") if len(account.missing) > 1 else ""
     table = Table("rows", say("From the rows read to the rows used"), note)
-    table.head("", say("Rows"), say("Events"))
+    counted = not data.classes
+    table.head("", say("Rows"), *[say("Events")] * counted)
     table.row(say("Read"), whole(account.rows_read))
     if account.rows_filtered:
         table.row(say("Outside the inclusion criteria"), whole(account.rows_filtered))
@@ -78,9 +81,13 @@ def _rows(r: Results, say: Words) -> Table | None:
         table.row(say("With a weight or count of zero"), whole(account.rows_weightless))
     if account.rows_unmatched:
         table.row(say("In a set with one outcome"), whole(account.rows_unmatched))
-    table.row(say("Used"), whole(account.rows_used), whole(data.events), style="strong")
+    table.row(
+        say("Used"), whole(account.rows_used), *[whole(data.events)] * counted, style="strong"
+    )
     for name, sample in data.samples.items() if len(data.samples) > 1 else ():
-        table.row(say.samples[name], whole(sample.n), whole(sample.events), style="indent")
+        table.row(
+            say.samples[name], whole(sample.n), *[whole(sample.events)] * counted, style="indent"
+        )
     return table
 
 
@@ -117,7 +124,7 @@ def _number_rows(table: Table, described: Description, with_medians: bool, say: 
 
 def _predictors(r: Results, say: Words) -> Table | None:
     data = r.data
-    if not data.predictors:
+    if not data.predictors or data.classes:
         return None
     note = say(
         "Numbers have their mean and standard deviation, unless the row says otherwise; levels "
@@ -144,18 +151,30 @@ def _predictors(r: Results, say: Words) -> Table | None:
     return table
 
 
+def _draw_by_class(figure: Figure, title: str, own: ClassShares, names: list[str]) -> None:
+    chart = figure.chart(title=title, x_names=own.levels, y_limits=(0, None), y_style="percent")
+    for series, (name, shares) in enumerate(zip(names, own.shares, strict=True)):
+        if own.edges is None:
+            shift = 0.8 * ((series + 0.5) / len(names) - 0.5)
+            chart.bars(range(len(shares)), shares, series, name, 0.76 / len(names), shift)
+        else:
+            chart.line((own.edges[1:] + own.edges[:-1]) / 2, shares, series, name)
+
+
 def _distributions(data: Data, say: Words) -> Figure:
     figure = Figure(
         say("Distribution of each predictor by outcome"),
         say(
-            "Heights are shares of each outcome’s own rows, so the two can be compared however "
+            "Heights are shares of each outcome’s own rows, so they can be compared however "
             "rare one is."
         ),
         grid_columns(len(data.predictors)),
     )
     labels = say.side(False), say.side(True)
     for name, described in data.predictors.items():
-        if levels := described.levels:
+        if described.by_class:
+            _draw_by_class(figure, say.with_unit(name), described.by_class, data.outcome.names)
+        elif levels := described.levels:
             others = [level.share_of_non_events for level in levels.values()]
             events = [level.share_of_events for level in levels.values()]
             draw_shares(figure, say.label(name), list(levels), None, (others, events), labels)
@@ -166,7 +185,7 @@ def _distributions(data: Data, say: Words) -> Figure:
     return figure
 
 
-def _pairs(pairs: Pairs, say: Words) -> Figure:
+def _pairs(pairs: Pairs, outcome: Outcome, say: Words) -> Figure:
     figure = Figure(
         say(
             "Pairs of the numeric predictors most clearly associated with the outcome, 0/1 "
@@ -180,19 +199,19 @@ def _pairs(pairs: Pairs, say: Words) -> Figure:
     )
     for x, y in pairs.names:
         chart = figure.chart(say.with_unit(x), say.with_unit(y), height=135)
-        for side in (0, 1):
-            chart.cloud(
-                pairs.points[x][side], pairs.points[y][side], 1 - side, say.side(bool(side))
-            )
+        for side, name in enumerate(outcome.names):
+            series, label = (side, name) if outcome.classes else (1 - side, say.side(bool(side)))
+            chart.cloud(pairs.points[x][side], pairs.points[y][side], series, label)
     return figure
 
 
 def _figures(r: Results, say: Words) -> dict[str, Figure | None]:
-    data = r.data
+    data, pairs = r.data, r.data.pairs
+    drawn = bool(data.predictors) and len(data.outcome.names) <= MOST_SERIES["color"]
     return {
         "flow": flow_figure(r, say),
-        "distributions": _distributions(data, say) if data.predictors else None,
-        "pairs": _pairs(data.pairs, say) if data.pairs and data.pairs.names else None,
+        "distributions": _distributions(data, say) if drawn else None,
+        "pairs": _pairs(pairs, data.outcome, say) if drawn and pairs and pairs.names else None,
     }
 
 

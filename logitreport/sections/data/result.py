@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Literal
 
 import numpy as np
 
+from logitreport.data.cells.numbers import number_text
 from logitreport.data.dataset import Account
 from logitreport.data.outcome import Outcome
-from logitreport.data.rows import Rows, Variable
+from logitreport.data.rows import Rows, Variable, is_missing
 from logitreport.errors import Finding
 from logitreport.plain import PAGE_ONLY, count
 from logitreport.sections.model.odds_ratios import least_crude_p
@@ -51,8 +52,23 @@ class Histogram:
 
 
 @dataclass(frozen=True)
+class ClassShares:
+    """A column's distribution in each class, at its levels or between `edges`."""
+
+    shares: list[Floats]
+    levels: list[str] | None = None
+    edges: Floats | None = None
+
+
+@dataclass(frozen=True)
+class ClassSize:
+    n: float
+    share: float  # weighted
+
+
+@dataclass(frozen=True)
 class Description:
-    auc: float
+    auc: float  # among classes, the mean over their pairs
     non_events: Numbers | None = None
     events: Numbers | None = None
     levels: dict[str, Level] | None = None
@@ -60,6 +76,8 @@ class Description:
     whole: bool = field(default=False, metadata=PAGE_ONLY)
     binary: bool = field(default=False, metadata=PAGE_ONLY)  # only 0 and 1
     histogram: Histogram | None = field(default=None, metadata=PAGE_ONLY)
+    by_class: ClassShares | None = field(default=None, metadata=PAGE_ONLY)
+    codes: tuple[str, ...] = field(default=(), metadata=PAGE_ONLY)  # that some row has
 
 
 @dataclass(frozen=True)
@@ -71,7 +89,7 @@ class Sample:
 @dataclass(frozen=True)
 class Pairs:
     names: list[tuple[str, str]]
-    points: dict[str, list[Floats]]  # for non-events, then events
+    points: dict[str, list[Floats]]  # for each class in turn
     sampled: bool
 
 
@@ -83,6 +101,7 @@ class Data:
     n: float
     events: float
     event_rate: float
+    classes: dict[str, ClassSize] | None
     weights: Literal["counts", "frequency", "sampling"] | None
     cluster_columns: list[str]
     clusters: int | None
@@ -133,8 +152,7 @@ def _auc_of_levels(levels: dict[str, Level]) -> float:
     others, events = np.array(
         [(x.share_of_non_events, x.share_of_events) for x in levels.values()]
     ).T
-    rate = np.tile(events / (events + others), 2)
-    return Ranking(np.repeat([0.0, 1.0], len(levels)), rate, np.r_[others, events]).auc
+    return _auc_of_shares(others, events)
 
 
 def _describe(
@@ -165,15 +183,50 @@ def _describe(
         non_events=others,
         events=events,
         special=special,
+        codes=tuple(special),
         whole=whole,
         binary=binary,
         histogram=_histogram(sides, marks.low, marks.high, whole),
     )
 
 
+def _auc_of_shares(others: Floats, events: Floats) -> float:
+    rate = np.tile(events / np.maximum(events + others, 1e-300), 2)
+    return Ranking(np.repeat([0.0, 1.0], len(events)), rate, np.r_[others, events]).auc
+
+
+def _describe_by_class(
+    study: Study, variable: Variable, by_outcome: Sequence[tuple[Ints, Floats]]
+) -> Description:
+    values, marks = study.dataset.rows.columns[variable.name], study.landmarks[variable.name]
+    amounts = np.where(is_missing(values), np.nan, variable.measured(values))
+    sides = [Distribution(amounts[index], w) for index, w in by_outcome]
+    binary = variable.levels is None and marks.values == (0, 1)
+    whole = not any((side.distinct[:200] % 1).any() for side in sides)
+    codes = tuple(compress(variable.special_names, np.isin(variable.special, values)))
+    if variable.levels is not None:
+        levels, edges, cuts = [*variable.levels], None, np.arange(1.0, len(variable.levels))
+    elif marks.values:
+        levels, edges, cuts = [*map(number_text, marks.values)], None, np.array(marks.values[1:])
+    else:
+        levels, edges = None, histogram_edges(marks.low, marks.high, whole)
+        cuts = edges[1:-1]
+    shares = [side.counts(cuts) / max(side.total, 1e-9) for side in sides]
+    if variable.levels is not None:
+        areas = [_auc_of_shares(*pair) for pair in combinations(shares, 2)]
+    else:
+        areas = [0.5 + abs(a.chance_above(b) - 0.5) for a, b in combinations(sides, 2)]
+    drawn = ClassShares(shares, levels, edges)
+    return Description(
+        float(np.mean(areas)), whole=whole, binary=binary, by_class=drawn, codes=codes
+    )
+
+
 def _pairs(study: Study, predictors: dict[str, Description]) -> Pairs:
     rows = study.dataset.rows
-    spread = [name for name, own in predictors.items() if own.histogram and not own.binary]
+    spread = [
+        n for n, own in predictors.items() if study.landmarks[n].cuts is not None and not own.binary
+    ]
 
     def rank(name: str) -> tuple[float, float]:
         """By a model of it alone, which sees a curve that the AUC would miss."""
@@ -182,7 +235,7 @@ def _pairs(study: Study, predictors: dict[str, Description]) -> Pairs:
     strongest = sorted(spread, key=rank)
     names = [name for name in spread if name in strongest[:PAIRED_PREDICTORS]]
     shown = study.plotted.rows(rows)
-    sides = [shown[rows.y[shown] == outcome] for outcome in (0, 1)]
+    sides = [shown[rows.y[shown] == outcome] for outcome in range(rows.class_count)]
     rng, points = np.random.default_rng(0), {}
     for name in names:  # whole numbers are jittered, or they would pile up on a grid
         jitter = 0.3 * predictors[name].whole
@@ -194,16 +247,29 @@ def _pairs(study: Study, predictors: dict[str, Description]) -> Pairs:
 
 def _sample(rows: Rows) -> Sample:
     size = rows.sampling.observations
-    return Sample(count(size.sum()), count(size @ rows.y))
+    return Sample(count(size.sum()), np.nan if rows.classes else count(size @ rows.y))
+
+
+def _class_sizes(rows: Rows) -> dict[str, ClassSize] | None:
+    if rows.classes is None:
+        return None
+    sizes, shares = rows.by_class(rows.sampling.observations), rows.by_class(rows.w) / rows.total
+    return dict(
+        zip(rows.classes.names, map(ClassSize, map(count, sizes), shares.tolist()), strict=True)
+    )
 
 
 def compute(study: Study) -> Data:
     dataset, spec = study.dataset, study.spec
     rows = dataset.rows
-    by_outcome = [(index, rows.w[index]) for index in (np.flatnonzero(rows.y == y) for y in (0, 1))]
+    by_outcome = [
+        (index, rows.w[index])
+        for index in (np.flatnonzero(rows.y == y) for y in range(rows.class_count))
+    ]
+    describe = _describe_by_class if rows.classes else _describe
     variables = [dataset.variables[name] for name in study.landmarks]
     described = map_threads(
-        lambda variable: _describe(study, variable, by_outcome),
+        lambda variable: describe(study, variable, by_outcome),
         variables,
         len(rows) * len(variables),
     )
@@ -216,7 +282,8 @@ def compute(study: Study) -> Data:
         event=" / ".join(dataset.outcome.event),
         n=whole.n,
         events=whole.events,
-        event_rate=rows.events / rows.total,
+        event_rate=np.nan if rows.classes else rows.events / rows.total,
+        classes=_class_sizes(rows),
         weights="counts" if dataset.outcome.counts else kind,
         cluster_columns=dataset.cluster_names,
         clusters=None if rows.cluster is None else rows.sampling.groups,

@@ -114,7 +114,7 @@ def residuals_by_kind(residuals: Residuals) -> dict[str, list[ResidualPlot]]:
 
 
 def diagnostic_figures(r: Results, say: Words) -> Mapping[str, Figure | None]:
-    if (d := r.diagnostics).residuals is None:  # matched sets have none
+    if (d := r.diagnostics).residuals is None:  # they are of one event
         return dict.fromkeys(("residuals", "influence"))
     return {
         "residuals": _overall(d.residuals, say),

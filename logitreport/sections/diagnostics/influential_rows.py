@@ -8,7 +8,7 @@ from logitreport.sections.diagnostics.sway import LISTED, Sway, highest, sway
 from logitreport.sections.part import Part
 from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import Floats, Ints
-from logitreport.stats.fitting.influence import Influence, influence
+from logitreport.stats.fitting.influence import Influence, class_influence, class_moves, influence
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,8 @@ class InfluentialRow:
     studentized: float
     leverage: float
     cook: float
-    event: bool
+    event: bool | None
+    outcome: str
     flagged: bool  # among the highest Cook's distances
     id: str | None
 
@@ -47,7 +48,8 @@ def _list_rows(
             studentized=float(measures.studentized[row]),
             leverage=float(measures.leverage[row]),
             cook=float(measures.cook[row]),
-            event=bool(study.train.y[row]),
+            event=None if study.classes else bool(study.train.y[row]),
+            outcome=study.dataset.outcome.names[study.train.labels[row]],
             flagged=bool(row in flagged),
             id=study.dataset.ids.get(number),
         )
@@ -66,6 +68,8 @@ def _sway(study: Study, measures: Influence, flagged: Ints) -> Sway:
     w = rows.w.copy()
     lost = np.diff(np.minimum(np.cumsum(w[flagged]), LISTED), prepend=0)
     w[flagged] -= lost if rows.counted else w[flagged]
+    if (data := study.fit.inspected.of_classes) is not None:
+        return sway(study, w, class_moves(data, fit, rows.counted, flagged), rows.numbers[flagged])
     direction = fit.likelihood.x[flagged] @ fit.root
     direction /= np.linalg.norm(direction, axis=1, keepdims=True)
     distance = np.sqrt(measures.cook[flagged] * len(fit.beta))
@@ -82,7 +86,10 @@ class InfluentialRows:
 
 def compute(study: Study) -> InfluentialRows:
     fitted = study.fit.inspected
-    measures = influence(fitted.fit, fitted.own_log_odds, study.train.counted)
+    if fitted.of_classes is None:
+        measures = influence(fitted.fit, fitted.own_log_odds, study.train.counted)
+    else:
+        measures = class_influence(fitted.of_classes, fitted.fit, study.train.counted)
     flagged, extremes = _extreme_rows(measures)
     listed = _list_rows(study, measures, flagged, extremes)
     return InfluentialRows(measures, extremes, listed, _sway(study, measures, flagged))

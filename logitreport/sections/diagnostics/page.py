@@ -1,6 +1,6 @@
 """The diagnostics' verdicts, tables and figures."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import astuple, dataclass
 
 from markupsafe import Markup
 
@@ -22,6 +22,7 @@ from logitreport.sections.diagnostics.result import (
     AMPLE_EVENTS_PER_PARAMETER,
     ENOUGH_EVENTS_PER_PARAMETER,
 )
+from logitreport.sections.diagnostics.split_tables import brant_table, split_table
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
 from logitreport.text import to_translate
@@ -30,6 +31,7 @@ QUESTIONS = {
     "curvature": to_translate("Numeric terms are straight on the log-odds scale"),
     "link": to_translate("The logistic curve suits the data (link test)"),
     "hosmer_lemeshow": to_translate("Predicted and observed rates agree (Hosmer–Lemeshow)"),
+    "proportional_odds": to_translate("One odds ratio serves every split of the classes (Brant)"),
     "collinearity": to_translate("Predictors can be told apart"),
     "influence": to_translate("No single row decides a result"),
     "sample_size": to_translate("The sample is large enough"),
@@ -46,10 +48,16 @@ MATCHED_QUESTIONS = {
     "influence": to_translate("No single set decides a result"),
     "sample_size": EXPOSURE_QUESTIONS["sample_size"],
 }
+SIZES = {
+    "binary": to_translate("%(value)s rows of the rarer outcome for each parameter"),
+    "nominal": to_translate("%(value)s rows of the rarest class for each of its parameters"),
+    "ordinal": to_translate("%(value)s rows outside the commonest class for each parameter"),
+}
 TOPICS = {
     "curvature": to_translate("linearity"),
     "link": to_translate("the link"),
     "hosmer_lemeshow": to_translate("goodness of fit"),
+    "proportional_odds": to_translate("proportional odds"),
     "collinearity": to_translate("collinearity"),
     "influence": to_translate("influential observations"),
     "sample_size": to_translate("sample size"),
@@ -79,13 +87,14 @@ def _evidence(r: Results, say: Words) -> dict[str, str]:
         )
     if d.link_test and is_known(d.link_test.p):
         found["link"] = p_clause(d.link_test.p)
-    if (test := d.hosmer_lemeshow) and is_known(test.p):
-        found["hosmer_lemeshow"] = say(
-            "χ² = %(statistic)s on %(df)s df, %(p)s",
-            statistic=fixed(test.statistic, 1),
-            df=test.df,
-            p=p_clause(test.p),
-        )
+    for name in ("hosmer_lemeshow", "proportional_odds"):
+        if (test := getattr(d, name)) and is_known(test.p):
+            found[name] = say(
+                "χ² = %(statistic)s on %(df)s df, %(p)s",
+                statistic=fixed(test.statistic, 1),
+                df=test.df,
+                p=p_clause(test.p),
+            )
     judged = (entry.adjusted for entry in d.gvif.values() if entry.verdict != "skipped")
     if inflation := list(filter(is_known, judged)):
         found["collinearity"] = say(
@@ -101,9 +110,7 @@ def _evidence(r: Results, say: Words) -> dict[str, str]:
                 "Largest shift from one set: %(value)s standard errors", value=pull
             )
     each = fixed(d.sample_size.events_per_parameter, 1)
-    return found | {
-        "sample_size": say("%(value)s rows of the rarer outcome for each parameter", value=each)
-    }
+    return found | {"sample_size": say(SIZES[r.model.kind], value=each)}
 
 
 def _verdicts(r: Results, say: Words) -> Table:
@@ -184,10 +191,7 @@ def _influence(r: Results, say: Words) -> Table:
         "Rows are counted from the first row of data. The five with the largest Cook’s distance, "
         "in bold, are the flagged rows."
     )
-    table, outcome = (
-        Table("influence", say("The five most extreme rows by each measure"), note, folded=True),
-        r.data.outcome,
-    )
+    table = Table("influence", say("The five most extreme rows by each measure"), note, folded=True)
     table.head(
         say("Row"),
         say("Outcome"),
@@ -198,7 +202,7 @@ def _influence(r: Results, say: Words) -> Table:
     for number, row in r.diagnostics.influence.items():
         table.row(
             f"{number} ({row.id})" if row.id else str(number),
-            " / ".join(outcome.event if row.event else outcome.non_event),
+            row.outcome,
             fixed(row.studentized),
             significant(row.leverage, 2),
             significant(row.cook, 2),
@@ -210,9 +214,9 @@ def _influence(r: Results, say: Words) -> Table:
 def _without_flagged(r: Results, say: Words) -> Table | None:
     if not r.diagnostics.without_flagged:
         return None
-    table = Table(
-        "without_flagged", say("Odds ratios with and without the flagged rows"), folded=True
-    )
+    note = say("The checks are of the first imputed table.") if r.model.imputations else ""
+    caption = say("Odds ratios with and without the flagged rows")
+    table = Table("without_flagged", caption, note, folded=True)
     table.head(
         say("Coefficient"), say("All rows"), say("Without them"), say("Shift, in standard errors")
     )
@@ -227,9 +231,9 @@ def _without_flagged(r: Results, say: Words) -> Table | None:
 
 
 def _sample_size(r: Results, say: Words) -> Table | None:
-    if r.exposure or r.model.sets:
+    size = r.diagnostics.sample_size
+    if (needed := size.rows_needed) is None:
         return None
-    size, needed = r.diagnostics.sample_size, r.diagnostics.sample_size.rows_needed
     note = say(
         "Based on this model’s Cox–Snell R², which is %(value)s after allowing for overfitting.",
         value=fixed(size.cox_snell, 3),
@@ -253,11 +257,10 @@ class Facts:
 
 def _facts(r: Results, _: Words) -> Facts:
     size, residuals = r.diagnostics.sample_size, r.diagnostics.residuals
+    needed = astuple(size.rows_needed) if size.rows_needed else ()
     return Facts(
         residual_figures=list(residuals_by_kind(residuals)) if residuals else [],
-        criteria_met=sum(
-            bool(rows) and rows <= size.n for rows in asdict(size.rows_needed).values()
-        ),
+        criteria_met=sum(bool(rows) and rows <= size.n for rows in needed),
         passes_by_events=size.verdict == "pass" and not size.enough,
     )
 
@@ -266,6 +269,8 @@ SECTION = Section(
     "diagnostics",
     {
         "checks_of_fit": _verdicts,
+        "splits": split_table,
+        "brant": brant_table,
         "curvature_and_collinearity": _curvature_and_collinearity,
         "influence": _influence,
         "without_flagged": _without_flagged,

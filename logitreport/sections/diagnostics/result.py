@@ -7,6 +7,7 @@ import numpy as np
 
 from logitreport.errors import Finding, FindingCode
 from logitreport.plain import PAGE_ONLY, count
+from logitreport.sections.diagnostics import proportional_odds
 from logitreport.sections.diagnostics.influential_rows import (
     INFLUENTIAL_ROWS,
     Bubbles,
@@ -14,6 +15,7 @@ from logitreport.sections.diagnostics.influential_rows import (
     bubbles,
 )
 from logitreport.sections.diagnostics.influential_sets import INFLUENTIAL_SETS, InfluentialSet
+from logitreport.sections.diagnostics.proportional_odds import ProportionalOdds
 from logitreport.sections.diagnostics.residuals import Residuals, residual_plots
 from logitreport.sections.diagnostics.shape_tests import ALPHA, Bend, Verdict, bend_tests
 from logitreport.sections.diagnostics.sway import Shift, Sway
@@ -55,7 +57,7 @@ class SampleSize:
     candidate_parameters: int
     events_per_parameter: float
     cox_snell: float  # shrunk for overfitting
-    rows_needed: RowsNeeded
+    rows_needed: RowsNeeded | None  # for a model that predicts an event
     enough: bool  # by all of Riley's criteria
     verdict: Verdict
 
@@ -66,6 +68,7 @@ class Diagnostics:
     curvature: dict[str, Bend]
     link_test: Bend | None
     hosmer_lemeshow: HosmerLemeshow | None
+    proportional_odds: ProportionalOdds | None
     gvif: dict[str, Collinearity]
     influence: dict[int, InfluentialRow]
     influential_sets: dict[int, InfluentialSet]
@@ -145,37 +148,22 @@ def _hosmer_lemeshow(study: Study) -> HosmerLemeshow:
 def _sample_size(study: Study) -> SampleSize:
     rows, fitted = study.train, FINAL_MODEL.of(study)
     n = rows.total if rows.counted else len(rows)
-    prevalence = rows.events / rows.total
-    rarer = (
-        min(rows.events, rows.total - rows.events)
-        if rows.counted
-        else min(rows.y.sum(), n - rows.y.sum())
-    )
-    searched = study.spec.selection.use != "full"
-    parameters = max(
-        (study.fit.trained.full.x.shape[1] - 1) * searched, fitted.parameters - study.predicts
-    )
+    rarer = rows.rarer(rows.by_class(rows.sampling.observations))
     if rows.sets is not None:  # a set is worth its rarer outcome
-        rarer = np.minimum(*(np.bincount(rows.sets, rows.y == y) for y in (0, 1))).sum()
+        rarer = rows.crossed(rows.sets, 0, rows.w).min(axis=1).sum()
+    candidates = (study.fit.trained.full.x.shape[1] - 1) * (study.spec.selection.use != "full")
+    parameters = max(candidates, int(np.count_nonzero(study.fit.final.basis.kept)))
     gain = (fitted.null_deviance - fitted.deviance) * n / rows.total
-    shrinkage = 1 - (fitted.parameters - 1) / gain if gain > 0 else 0.0
+    shrinkage = 1 - fitted.lr_test.df / gain if gain > 0 else 0.0
     cox_snell = max(fitted.pseudo_r2.cox_snell * shrinkage, 0.0)
-    needed = rows_needed(cox_snell, max(parameters, 1), prevalence)
-    most = needed.most
-    per_parameter = float(rarer / max(parameters, 1))
-    failed = n < most and per_parameter < AMPLE_EVENTS_PER_PARAMETER
-    if study.exposure or not study.predicts:  # Riley's criteria are for prediction
-        failed = per_parameter < ENOUGH_EVENTS_PER_PARAMETER
-    return SampleSize(
-        count(n),
-        count(rarer),
-        parameters,
-        per_parameter,
-        cox_snell,
-        needed,
-        bool(n >= most),
-        _verdict(failed),
-    )
+    per_parameter, needed = float(rarer / max(parameters, 1)), None
+    failed = per_parameter < ENOUGH_EVENTS_PER_PARAMETER
+    if study.has_event and study.exposure is None:
+        needed = rows_needed(cox_snell, max(parameters, 1), rows.events / rows.total)
+        failed = n < needed.most and per_parameter < AMPLE_EVENTS_PER_PARAMETER
+    enough = bool(n >= needed.most) if needed else not failed
+    sizes = count(n), count(rarer), parameters, per_parameter
+    return SampleSize(*sizes, cox_snell, needed, enough, _verdict(failed))
 
 
 def _shape_findings(result: Diagnostics) -> Iterator[Finding]:
@@ -202,9 +190,10 @@ def _sway(study: Study) -> Sway:
 
 
 def compute(study: Study) -> Diagnostics:
-    """Matched sets have no probabilities, and so no residual, link test or goodness of fit."""
+    """Residuals, the link test and goodness of fit need the probability of one event."""
     curvature, link = bend_tests(study, FINAL_MODEL.of(study).null_deviance)
-    goodness = _hosmer_lemeshow(study) if study.predicts else None
+    goodness = _hosmer_lemeshow(study) if study.has_event else None
+    splits = proportional_odds.compute(study) if study.classes and study.classes.ordered else None
     rows = INFLUENTIAL_ROWS.of(study) if study.predicts else None
     gvif, size, swayed = _COLLINEARITY.of(study)[0], _sample_size(study), _sway(study)
     verdicts: dict[str, Verdict] = {
@@ -219,17 +208,20 @@ def compute(study: Study) -> Diagnostics:
             "hosmer_lemeshow": goodness.verdict,
         }
         p |= {"link": link.p if link else 1.0, "hosmer_lemeshow": goodness.p}
+    if splits is not None:
+        verdicts["proportional_odds"], p["proportional_odds"] = splits.verdict, splits.p
     verdicts |= {
         "collinearity": _overall([entry.verdict for entry in gvif.values()]),
         "influence": _verdict(swayed.finding is not None, swayed.assessed),
         "sample_size": size.verdict,
     }
-    drawn = rows if study.shows("diagnostics") else None
+    drawn = rows if study.has_event and study.shows("diagnostics") else None
     return Diagnostics(
         verdicts=verdicts,
         curvature=curvature,
         link_test=link,
         hosmer_lemeshow=goodness,
+        proportional_odds=splits,
         gvif=gvif,
         influence=rows.listed if rows else {},
         influential_sets={} if rows else INFLUENTIAL_SETS.of(study).listed,
@@ -244,18 +236,15 @@ def compute(study: Study) -> Diagnostics:
 
 def findings(study: Study, result: Diagnostics) -> Iterator[Finding]:
     yield from _shape_findings(result)
-    yield from filter(None, [_COLLINEARITY.of(study)[1], _sway(study).finding])
+    splits = result.proportional_odds and proportional_odds.failure(study, result.proportional_odds)
+    yield from filter(None, [splits, _COLLINEARITY.of(study)[1], _sway(study).finding])
     if (size := result.sample_size).verdict == "fail":
         figures = {
             "n": size.n,
-            "needed": None if study.exposure or not study.predicts else size.rows_needed.most,
+            "needed": size.rows_needed and size.rows_needed.most,
+            "events_per_parameter": size.events_per_parameter,
         }
-        yield Finding(
-            "small_sample",
-            "warning",
-            None,
-            figures | {"events_per_parameter": size.events_per_parameter},
-        )
+        yield Finding("small_sample", "warning", None, figures)
 
 
 _COLLINEARITY = Part(_collinearity)

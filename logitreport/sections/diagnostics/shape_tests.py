@@ -34,11 +34,13 @@ class Bend:
     verdict: Verdict
 
 
-def _robust_statistic(data: Likelihood, beta: Floats, columns: Ints, sampling: Sampling) -> float:
-    narrow = data.keeping(columns)
-    return float(
-        beta[columns[-1]] ** 2 / sampling.sandwich(Fit(narrow, beta[columns], 0.0))[-1, -1]
-    )
+def _robust_statistic(
+    data: Likelihood, beta: Floats, columns: Ints, count: int, sampling: Sampling
+) -> float:
+    """F for the last `count` of these parameters."""
+    variance = sampling.sandwich(Fit(data.keeping(columns), beta[columns], 0.0))[-count:, -count:]
+    tested = beta[columns[-count:]]
+    return float(tested @ np.linalg.pinv(variance) @ tested / count)
 
 
 def _squarable(study: Study, columns: Ints) -> dict[Term, int]:
@@ -48,7 +50,7 @@ def _squarable(study: Study, columns: Ints) -> dict[Term, int]:
         coding = final.encoding.coding.get(term)
         numeric = coding is not None and coding.term.could_bend and coding.levels is None
         bent = Square(term.variables) in final.blocks
-        own = final.basis.kept[block[0]] == final.encoding.blocks[term][0]
+        own = final.columns[block[0]] == final.encoding.blocks[term][0]
         if (
             numeric
             and not (study.exposure and study.concerns(term))  # which has a test of its own
@@ -61,10 +63,10 @@ def _squarable(study: Study, columns: Ints) -> dict[Term, int]:
     return found
 
 
-def _bend(statistic: float, p: float, gain: float, adjusted: float) -> Bend:
+def _bend(statistic: float, df: int, p: float, gain: float, adjusted: float) -> Bend:
     failed = adjusted < ALPHA and gain > MATERIAL_GAIN
     verdict: Verdict = "skipped" if np.isnan(p) else "fail" if failed else "pass"
-    return Bend(statistic, 1, p, adjusted, gain, verdict)
+    return Bend(statistic, df, p, adjusted, gain, verdict)
 
 
 def bend_tests(study: Study, null_deviance: float) -> tuple[dict[str, Bend], Bend | None]:
@@ -81,7 +83,7 @@ def bend_tests(study: Study, null_deviance: float) -> tuple[dict[str, Bend], Ben
         return {}, None
     data, terms = base.likelihood, _squarable(study, inference.columns)
     link: Floats = np.empty((len(data.y), 0))
-    if study.predicts:
+    if study.has_event:
         link = binomial_of(base).log_odds(base.beta)[:, None] ** 2
         link = (link - link.mean()) / max(link.std(), 1e-6)
     elif not terms:
@@ -90,23 +92,26 @@ def bend_tests(study: Study, null_deviance: float) -> tuple[dict[str, Bend], Ben
     wider = data.with_columns(data.column_of[list(terms.values())], link)
     inside, added = np.arange(data.width), np.arange(data.width, wider.width)
     start = np.r_[base.beta, np.zeros(len(added))]
-    moves = plan_moves(wider, start, inside, list(added[:, None]), base.deviance)
-    which = np.flatnonzero(~np.isnan(moves.statistic))
-    gains, statistics = np.full(len(added), np.nan), np.full(len(added), np.nan)
+    blocks = added.reshape(len(terms) + link.shape[1], -1)
+    moves, df = plan_moves(wider, start, inside, list(blocks), base.deviance), blocks.shape[1]
+    which, robust = np.flatnonzero(~np.isnan(moves.statistic)), inference.sampling.robust
+    gains, statistics = np.full(len(blocks), np.nan), np.full(len(blocks), np.nan)
     if len(which):
         fits = moves.fit(which, 1e-6 * np.maximum(moves.statistic[which], 0.1))
         gains[which] = statistics[which] = np.maximum(base.deviance - fits.deviance, 0)
-        if inference.sampling.robust:
+        if robust:
             statistics[which] = [
-                _robust_statistic(wider, beta, moves.parameters_after(move), inference.sampling)
+                _robust_statistic(wider, beta, moves.parameters_after(move), df, inference.sampling)
                 for move, beta in zip(which.tolist(), fits.beta, strict=True)
             ]
-    p = [p_value(statistic, 1, inference.df) for statistic in statistics]
-    squares = list(zip(statistics.tolist(), p, (gains / null_deviance).tolist(), strict=True))
-    linked = squares.pop() if study.predicts else None
-    adjusted = holm([own for _, own, _ in squares])
+    squares = [
+        (statistic, df, p_value(statistic * df**robust, df, inference.df), gain / null_deviance)
+        for statistic, gain in zip(statistics.tolist(), gains.tolist(), strict=True)
+    ]
+    linked = squares.pop() if study.has_event else None
+    adjusted = holm([p for _, _, p, _ in squares])
     curvature = {
         term.name: _bend(*square, own)
         for term, square, own in zip(terms, squares, adjusted, strict=True)
     }
-    return curvature, _bend(*linked, adjusted=linked[1]) if linked else None
+    return curvature, _bend(*linked, adjusted=linked[2]) if linked else None

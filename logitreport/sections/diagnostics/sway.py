@@ -6,7 +6,7 @@ import numpy as np
 
 from logitreport.data.split import has_both_outcomes
 from logitreport.errors import Finding
-from logitreport.model.fitting import Binary
+from logitreport.model.fitting import Unmatched
 from logitreport.model.matched import Matched
 from logitreport.sections.model.result import FINAL_MODEL
 from logitreport.sections.study.study import Study
@@ -51,14 +51,15 @@ def _shifts(study: Study, w: Floats) -> dict[str, Shift]:
     if not has_both_outcomes(rows):
         return {}
     estimator = "firth" if fitted.estimator == "firth" else study.spec.model.estimator
-    family = Binary(estimator) if study.predicts else Matched(estimator)
+    family = Unmatched(estimator) if study.predicts else Matched(estimator)
     before, shifts = fitted.finite_coefficients(), {}
     after = family.fit(replace(fitted.design, rows=rows), fitted).finite_coefficients()
-    for name in (fitted.names[column] for column in _watched(study)):
+    for index in _watched(study):
+        name = fitted.names[index]
         if (se := FINAL_MODEL.of(study).coefficients[name].se) > 0:
             both, step = (
                 np.array([before[name], after.get(name, np.nan)]),
-                study.landmarks.get(name),
+                study.landmarks.get(fitted.encoding.names[fitted.columns[index]]),
             )
             per = None if step is None else step.step
             ratios = np.exp(both * (per or 1)).tolist()

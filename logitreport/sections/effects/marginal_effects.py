@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from logitreport.model.fitting import Fitted
-from logitreport.sections.effects.averages import Averages
+from logitreport.sections.effects.averages import averages_of
 from logitreport.sections.model.statements import (
     Statement,
     absence_name,
@@ -46,7 +46,7 @@ class _Change(NamedTuple):
 
 
 def _changes(study: Study, fitted: Fitted) -> Iterator[_Change]:
-    final, averages = study.fit.final, Averages(fitted)
+    final, averages = study.fit.final, averages_of(fitted)
     for name in final.variables:
         if (coding := grouping(study, name)) and coding.levels is not None:
             values = [level_value(coding, level) for level in coding.present]
@@ -76,7 +76,7 @@ def compute(study: Study) -> dict[str, MarginalEffect]:
     if not each[0]:
         return {}
     values = np.array([[change.value for change in own] for own in each])
-    gradients = np.array([[change.gradient[final.basis.kept] for change in own] for own in each])
+    gradients = np.array([[change.gradient for change in own] for own in each])
     finite, effects = estimates.estimable(np.eye(final.parameters)), {}
     for change, found in zip(each[0], estimates.derived(values, gradients), strict=True):
         name = change.variable
@@ -90,4 +90,4 @@ def compute(study: Study) -> dict[str, MarginalEffect]:
     return effects
 
 
-MARGINAL_EFFECTS = Part(compute, applies=lambda study: study.predicts)
+MARGINAL_EFFECTS = Part(compute, applies=lambda study: study.has_event)

@@ -22,7 +22,7 @@ def _group_means(study: Study, name: str, of: Floats, grid: list[float] | None) 
 
 def observed_rates(study: Study, name: str, grid: list[float] | None) -> Rates:
     rows = study.population
-    groups = _group_means(study, name, rows.y, grid)
+    groups = _group_means(study, name, study.is_event(rows), grid)
     usual_weight = 1.0 if rows.counted else _group_means(study, name, rows.w, grid).y
     return rates(groups.x, groups.y, groups.w / usual_weight, study.level)
 

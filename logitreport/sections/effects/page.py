@@ -1,6 +1,7 @@
 """Effect plots, scenarios and marginal effects on the page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from markupsafe import Markup
 
@@ -9,34 +10,42 @@ from logitreport.document.language import joined, sentences
 from logitreport.document.numbers import decimals, fixed, interval, p_value, percent
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
+from logitreport.sections.classes.views import class_views, for_each_class
 from logitreport.sections.effects.charts import SCALES, draw_effect, draw_fitted
-from logitreport.sections.effects.result import EffectPlot, Effects
+from logitreport.sections.effects.result import MOST_SERIES, EffectPlot, Effects, Panel, Scenario
+from logitreport.sections.exhibits import panels
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
 
 MOST_HELD_LISTED = 12
 
 
+def _scenario_name(s: Scenario, say: Words) -> Markup:
+    remarks = (
+        s.outside_data
+        and say("outside the training data: %(names)s", names=say.terms(s.outside_data)),
+        s.not_in_model
+        and say("not in the final model: %(names)s", names=say.terms(s.not_in_model)),
+    )
+    return joined(say.settings(s.settings, 10), *(joined(" (", own, ")") for own in remarks if own))
+
+
 def _scenarios(r: Results, say: Words) -> Table | None:
-    if not r.scenarios:
-        return None
-    caption = say("Probability of %(event)s in the scenarios asked for", event=say.event())
+    by_class = {name: view.scenarios for name, (view, _) in class_views(r, say).items()}
+    event = say("each class") if r.classes else say.event()
+    caption = say("Probability of %(event)s in the scenarios asked for", event=event)
     table = Table(
         "scenarios", caption, say("Other predictors are at their means or commonest levels.")
     )
     table.head(say("Scenario"), say("Probability"), say.ci())
-    for s in r.scenarios:
-        remarks = (
-            s.outside_data
-            and say("outside the training data: %(names)s", names=say.terms(s.outside_data)),
-            s.not_in_model
-            and say("not in the final model: %(names)s", names=say.terms(s.not_in_model)),
-        )
-        text = joined(
-            say.settings(s.settings, 10), *(joined(" (", own, ")") for own in remarks if own)
-        )
-        table.row(text, percent(s.probability), interval(s.low, s.high, "percent"))
-    return table
+    for each in zip(*by_class.values(), strict=True):
+        text = _scenario_name(each[0], say)
+        if r.classes:
+            table.row(text, style="group")
+        for name, s in zip(by_class, each, strict=True):
+            table.row(name or text, percent(s.probability), style="indent" * bool(name))
+            table.add(interval(s.low, s.high, "percent"))
+    return table if table.rows else None
 
 
 def _marginal_effects(r: Results, say: Words) -> Table | None:
@@ -65,7 +74,7 @@ def _marginal_effects(r: Results, say: Words) -> Table | None:
     return table
 
 
-def _automatic(effects: Effects, say: Words) -> Figure:
+def _automatic(effects: Effects, event: str, say: Words) -> Figure:
     plots = effects.automatic
     note = sentences(
         say("Bands and bars are %(level)s confidence intervals (Wald).", level=say.percent_level()),
@@ -79,7 +88,7 @@ def _automatic(effects: Effects, say: Words) -> Figure:
     )
     columns = 2 if len(plots) in (1, 2, 4) else 3 if len(plots) <= 12 else 4
     figure = Figure(
-        say("Average probability of %(event)s against each predictor", event=say.event()),
+        say("Average probability of %(event)s against each predictor", event=event),
         note,
         columns,
     )
@@ -118,11 +127,48 @@ def _requested(plot: EffectPlot, say: Words) -> Figure | None:
     return figure
 
 
+def _effects(r: Results) -> Effects:
+    """What doesn't depend on the class is the first one's too."""
+    found = next(iter(r.classes.values())).effects if r.classes else r.effects
+    assert found is not None
+    return found
+
+
+def _in_one_chart(r: Results, names: list[str]) -> Effects:
+    """These classes' automatic plots, with a colour for each."""
+    each = [effects for name in names if (effects := r.classes[name].effects)]
+    merged = [
+        replace(
+            plots[0],
+            roles=plots[0].roles | {"color": r.data.outcome.name},
+            values=plots[0].values | {"color": [*names]},
+            panels=[
+                Panel(None, [replace(p.panels[0].series[0], color=k) for k, p in enumerate(plots)])
+            ],
+            span=(0, max(plot.span[1] for plot in plots)),
+        )
+        for plots in zip(*(own.automatic for own in each), strict=True)
+    ]
+    return replace(each[0], automatic=merged, ceiling=max(own.ceiling for own in each))
+
+
+def _automatic_figure(r: Results, say: Words) -> Figure | None:
+    if not _effects(r).automatic:
+        return None
+    if r.effects is not None:
+        return _automatic(r.effects, say.event(), say)
+    groups = panels(r.classes, MOST_SERIES["color"])
+    first, *rest = (_automatic(_in_one_chart(r, own), say("each class"), say) for own in groups)
+    return replace(first, siblings=rest)
+
+
 def _figures(r: Results, say: Words) -> dict[str, Figure | None]:
-    assert r.effects is not None
-    figures = {"effects": _automatic(r.effects, say) if r.effects.automatic else None}
-    return figures | {
-        f"effect_{k}": _requested(p, say) for k, p in enumerate(r.effects.requested, 1)
+    def requested(index: int, view: Results, words: Words) -> Figure | None:
+        return _requested((view.effects or _effects(view)).requested[index], words)
+
+    return {"effects": _automatic_figure(r, say)} | {
+        f"effect_{k + 1}": for_each_class(partial(requested, k))(r, say)
+        for k in range(len(_effects(r).requested))
     }
 
 
@@ -137,22 +183,26 @@ class Facts:
     held_at: Markup | None  # if there are few enough to list
     requests: list[Request]
     undrawn: list[str]
+    at_median: list[str]
 
 
 def _facts(r: Results, say: Words) -> Facts:
-    assert r.effects is not None
-    usual, plots = r.effects.usual, enumerate(r.effects.requested, 1)
+    effects = _effects(r)
+    usual, plots = effects.usual, enumerate(effects.requested, 1)
     return Facts(
         say.settings(usual) if len(usual) <= MOST_HELD_LISTED else None,
         [Request(f"effect_{k}", _drawn_names(plot, say)) for k, plot in plots],
-        r.effects.undrawn,
+        effects.undrawn,
+        effects.at_median,
     )
 
 
 SECTION = Section(
     "effects",
-    {"scenarios": _scenarios, "marginal_effects": _marginal_effects},
+    {"scenarios": _scenarios, "marginal_effects": for_each_class(_marginal_effects)},
     _figures,
     _facts,
-    applies=lambda r: bool(r.model.terms or r.scenarios or r.appendix.settings["effects"]),
+    applies=lambda r: (
+        bool(r.model.terms) or any(map(r.appendix.settings.get, ("effects", "scenarios")))
+    ),
 )

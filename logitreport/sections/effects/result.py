@@ -97,7 +97,7 @@ def _on_scale(log_odds: Floats, scale: Scale) -> Floats:
 def _held_rows(study: Study, count: int, varied: Mapping[str, Values | float]) -> Floats:
     final = study.fit.final
     settings = study.held.settings(count, varied, final.encoding.variables)
-    return final.contrasts(settings, count, varied.keys())
+    return final.rows_at(settings, count, varied.keys())
 
 
 def _predict(
@@ -105,10 +105,9 @@ def _predict(
 ) -> tuple[Floats, Floats, Floats]:
     final, rows = study.fit.final, study.population
     x = _held_rows(study, count, varied)
-    log_odds = x @ final.beta[final.basis.kept]
-    if rows.offset is not None:
-        log_odds += varied.get(study.spec.offset or "", weighted_mean(rows.offset, rows.w))
-    se = study.fit.estimates.standard_errors(x)
+    usual = 0.0 if rows.offset is None else weighted_mean(rows.offset, rows.w)
+    log_odds, gradients = final.predict_at(x, varied.get(study.spec.offset or "", usual))
+    se = study.fit.estimates.standard_errors(gradients)
     if scale != "probability":  # a limit of 0 or 1 is a probability, but has no finite odds
         log_odds[np.isnan(se)] = np.nan
     half = study.fit.estimates.critical * se
@@ -224,7 +223,8 @@ def _plot(study: Study, request: EffectRequest, automatic: bool = False) -> Effe
         panels.append(Panel(facet, series, y[f, 0, 0] if "y" in roles else None))
     observed = outcomes = None
     name, rows = roles["x"], study.population
-    if len(roles) == 1 and request.scale == "probability" and name not in request.values:
+    alone = len(roles) == 1 and not (automatic and study.classes)  # whose lines share a chart
+    if alone and request.scale == "probability" and name not in request.values:
         few = "x" in discrete
         if not automatic:
             observed = observed_rates(study, name, grids["x"] if few else None)
@@ -232,9 +232,8 @@ def _plot(study: Study, request: EffectRequest, automatic: bool = False) -> Effe
             observed = adjusted_rates(study, name, grids["x"], y.ravel(), few)
         if "x" not in discrete and (not automatic or len(inside) <= CLOUD_PREDICTORS):
             shown = study.plotted.rows(rows)
-            outcomes = [
-                study.plotted.values(rows, name)[shown[rows.y[shown] == side]] for side in (0, 1)
-            ]
+            values, is_event = study.plotted.values(rows, name), study.is_event(rows)[shown]
+            outcomes = [values[shown[is_event == side]] for side in (0, 1)]
     kind: Kind = "heat" if "y" in roles else "few" if "x" in discrete else "line"
     at = {n: shown_value(study, n, value) for n, value in request.at.items()}
     span = _span(
@@ -265,7 +264,8 @@ def compute(study: Study) -> Effects:
     final = study.fit.final
 
     def automatic(name: str) -> EffectPlot:
-        roles = {"x": name} | dict(zip(["color"], partners(final, name), strict=False))
+        coloured = [] if study.classes else partners(final, name)
+        roles = {"x": name} | dict(zip(["color"], coloured, strict=False))
         return _plot(study, EffectRequest(roles, {}, {}, {}), automatic=True)
 
     _ = study.fit.estimates.covariance, THINNED_AVERAGES.of(study)  # before the threads need them
@@ -307,5 +307,5 @@ def scenarios(study: Study) -> list[Scenario]:
     return found
 
 
-EFFECTS = Part(compute, applies=lambda study: study.shows("effects"))
-SCENARIOS = Part(scenarios)
+EFFECTS = Part(compute, applies=lambda study: study.has_event and study.shows("effects"))
+SCENARIOS = Part(scenarios, applies=lambda study: study.has_event)

@@ -13,10 +13,12 @@ from logitreport.sections.part import Part
 from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import Floats, Ints, sigmoid, weighted_mean
 from logitreport.stats.metrics import calibration
+from logitreport.stats.metrics.many_classes import ClassScored
 from logitreport.stats.metrics.ranking import Ranking
 from logitreport.stats.uncertainty import Sampling
 
 METRICS = ("auc", "brier", "calibration_intercept", "calibration_slope")
+CLASS_METRICS = ("auc", "brier", "log_loss")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,9 @@ def _metrics(
 ) -> list[float]:
     """`METRICS`. A maximum likelihood fit is calibrated on its own rows."""
     rows = rows.as_population()
+    if rows.classes is not None:
+        scored = ClassScored(rows.y, log_odds, Sampling(rows.w), classes=rows.classes)
+        return [scored.auc, *(weighted_mean(own, rows.w) for own in scored.errors())]
     y, sampling = rows.y, Sampling(rows.w)
     # The last Newton step is still taken, so this leaves errors far below the bootstrap's own.
     tolerance = 1e-3
@@ -50,8 +55,8 @@ def _metrics(
 
 
 def _optimism(model: Fitted, drawn: Rows, rows: Rows) -> Floats:
-    log_odds = model.log_odds(rows)
-    order = np.argsort(-log_odds)
+    log_odds = model.predict(rows).log_odds
+    order = None if rows.classes else np.argsort(-log_odds)
     calibrated = model.estimator == "ml" and model.inner is None and rows.offset is None
     apparent = _metrics(drawn, log_odds, order, calibrated)
     return np.subtract(apparent, _metrics(rows, log_odds, order))
@@ -63,7 +68,8 @@ def compute(study: Study) -> Bootstrap | None:
     )
     if not draws:
         return None
-    apparent = _metrics(study.split.train, study.fit.final.log_odds(study.split.train))
+    apparent = _metrics(study.split.train, study.fit.final.predict(study.split.train).log_odds)
+    names = CLASS_METRICS if study.classes else METRICS
     optimism = np.ma.masked_invalid([draw.optimism for draw in draws]).mean(axis=0).filled(np.nan)
     kept = Counter(dict.fromkeys((term.name for term in study.terms), 0))
     kept.update(term.name for draw in draws for term in draw.terms)
@@ -72,7 +78,7 @@ def compute(study: Study) -> Bootstrap | None:
         {name: times / len(draws) for name, times in kept.most_common()},
         {
             name: Correction(value, float(excess), value - float(excess))
-            for name, value, excess in zip(METRICS, apparent, optimism, strict=True)
+            for name, value, excess in zip(names, apparent, optimism, strict=True)
         },
     )
 

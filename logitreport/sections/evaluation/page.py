@@ -11,7 +11,6 @@ from logitreport.document.numbers import (
     interval,
     is_known,
     marked,
-    out_of,
     p_value,
     percent,
     whole,
@@ -25,14 +24,18 @@ from logitreport.sections.evaluation.charts import (
     sample_name,
     sample_order,
 )
+from logitreport.sections.evaluation.class_exhibits import class_figures, class_table, matrix_table
 from logitreport.sections.exhibits import (
     CLASSIFICATION,
     DISCRIMINATION,
+    ThreeMetrics,
     head_of_metrics,
     metric_cells,
+    metrics_for,
+    size_cell,
     weighted_note,
 )
-from logitreport.sections.results import Results, threshold_of
+from logitreport.sections.results import Results
 from logitreport.sections.section import Section
 from logitreport.text import to_translate
 
@@ -46,6 +49,7 @@ REASONS = {
     "no_predicted_non_events": to_translate("no non-event is predicted"),
     "no_true_positives": to_translate("no event is found"),
     "empty_margin": to_translate("every row is predicted alike, or has the same outcome"),
+    "class_never_predicted": to_translate("some class is never predicted"),
     "no_errors": to_translate("there are no errors"),
     "not_independent": to_translate("the test needs independent, unweighted rows"),
     "no_finite_estimate": to_translate("the predictions are constant, or separate the outcomes"),
@@ -60,6 +64,8 @@ def _head_of_samples(
 
 
 def _confusion(r: Results, say: Words) -> Table:
+    if r.classes:
+        return matrix_table(r, say)
     weighted = r.data.weights == "sampling"
     note = say("Counts are unweighted; percentages are weighted shares of each observed outcome.")
     table = Table("confusion", say("Confusion matrices"), note if weighted else "")
@@ -87,14 +93,13 @@ def _performance(key: str, caption: str, names: Sequence[str], r: Results, say: 
         ),
         reasons and joined(say("A dash means undefined:"), " ", reasons, "."),
     )
-    table = Table(key, say(caption), note)
+    table = Table(key, caption, note)
     _head_of_samples(table, r, say("Metric"), (say("Value"), say.ci()), say)
-    groups = {
-        "auc": say("At any threshold"),
-        next(name for name in names if name in ("accuracy", "sensitivity")): say(
-            "At the threshold %(value)s", value=exact(threshold_of(r).value, 3)
-        ),
-    }
+    first_called = next(name for name in names if name in ("accuracy", "sensitivity"))
+    groups = {"auc": say("Of the probabilities"), first_called: say("Of the likeliest class")}
+    if r.threshold is not None:
+        called = say("At the threshold %(value)s", value=exact(r.threshold.value, 3))
+        groups = {"auc": say("At any threshold"), first_called: called}
     for name in names:
         if name in groups:
             table.row(groups[name], style="group strong")
@@ -105,8 +110,21 @@ def _performance(key: str, caption: str, names: Sequence[str], r: Results, say: 
     return table
 
 
+def _main_performance(r: Results, say: Words) -> Table:
+    names = list(r.evaluation["train"].metrics) if r.classes else MAIN_METRICS
+    caption = say("Performance on held-out and training rows")
+    return _performance("main_performance", caption, names, r, say)
+
+
+def _every_measure(r: Results, say: Words) -> Table | None:
+    if r.classes:  # which have them all in the main table
+        return None
+    names = [name for name in METRICS if name in r.evaluation["train"].metrics]
+    return _performance("performance", say("Every measure of performance"), names, r, say)
+
+
 def _deciles(r: Results, say: Words) -> Table | None:
-    if not has_both_outcomes_held_out(r):
+    if r.classes or not has_both_outcomes_held_out(r):
         return None
     note = sentences(
         len(r.deciles) < 10
@@ -165,35 +183,28 @@ def _selection_frequency(r: Results, say: Words) -> Table | None:
 
 
 def _by_subgroup(
-    key: str, caption: str, metrics: Sequence[str], r: Results, say: Words
+    key: str, caption: str, metrics: ThreeMetrics, r: Results, say: Words
 ) -> Table | None:
     if not r.subgroups:
         return None
     note = say("Small groups have wide intervals; a dash means undefined.")
     table = Table(key, say(caption), sentences(note, weighted_note(r.data.weights, say)))
-    head_of_metrics(table, say("Group"), metrics, say)
+    metrics = metrics_for(r.data.outcome, metrics)
+    head_of_metrics(table, say("Group"), metrics, r.data.outcome, say)
     for name, groups in r.subgroups.items():
         table.row(say.label(name), style="group")
         for level, x in groups.items():
-            table.row(
-                level, out_of(x.events, x.n), *metric_cells(x.metrics, metrics), style="indent"
-            )
+            table.row(level, size_cell(x), *metric_cells(x.metrics, metrics), style="indent")
     return table
 
 
-SECTION = Section(
+SECTION: Section[Results] = Section(
     "evaluation",
     {
         "confusion": _confusion,
-        "main_performance": partial(
-            _performance,
-            "main_performance",
-            to_translate("Performance on held-out and training rows"),
-            MAIN_METRICS,
-        ),
-        "performance": partial(
-            _performance, "performance", to_translate("Every measure of performance"), list(METRICS)
-        ),
+        "main_performance": _main_performance,
+        "performance": _every_measure,
+        "classes": class_table,
         "deciles": _deciles,
         "bootstrap": _bootstrap,
         "selection_frequency": _selection_frequency,
@@ -210,5 +221,5 @@ SECTION = Section(
             CLASSIFICATION,
         ),
     },
-    performance_figures,
+    lambda r, say: (class_figures if r.classes else performance_figures)(r, say),
 )

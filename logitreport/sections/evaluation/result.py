@@ -1,7 +1,8 @@
 """How well predictions do, on the training rows and on rows that their model never saw."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from logitreport.sections.study.study import Study, serves_the_question
 from logitreport.stats.arrays import Floats
 from logitreport.stats.distribution import Distribution
 from logitreport.stats.metrics.calibration import RiskGroups
+from logitreport.stats.metrics.many_classes import ClassScored
 from logitreport.stats.metrics.scored import Metric, Scored
 from logitreport.stats.uncertainty import critical_value
 
@@ -74,6 +76,15 @@ class Curves:
     benefit_of_all: Floats
 
 
+@dataclass(frozen=True)
+class ClassCurves:
+    """Of one class against the rest, on the headline sample."""
+
+    roc: Line
+    calibration: Line
+    calibration_points: Rates
+
+
 def threshold(predictions: Predictions) -> Threshold:
     tuning = predictions.threshold
     chosen_on = None if tuning.rule == "fixed" else predictions.tuning_sample
@@ -84,36 +95,50 @@ def headline(predictions: Predictions) -> Headline:
     return Headline(predictions.headline, predictions.folds or None)
 
 
-def surely_outside(metric: Metric, sound: tuple[float, float], ideal: float, level: float) -> bool:
-    """Outside the sound range, and away from the ideal at the 1% level."""
+def surely_outside(
+    metric: Metric, sound: tuple[float, float], ideal: float, level: float, among: int = 1
+) -> bool:
+    """Outside the sound range, and away from the ideal at the 1% level, shared `among` tests."""
     se = (metric.high - metric.low) / (2 * critical_value(level))
-    return not sound[0] <= metric.value <= sound[1] and abs(metric.value - ideal) > 2.58 * se
+    far = abs(metric.value - ideal) > critical_value(1 - 0.01 / among) * se
+    return far and not sound[0] <= metric.value <= sound[1]
+
+
+def _miscalibration(study: Study, held_out: Performance) -> Iterator[Finding]:
+    """For the event, or for the first class that is off."""
+    each: Mapping[Any, dict[str, Metric]] = held_out.classes or {None: held_out.metrics}
+    for name, metrics in each.items():
+        slope, intercept = metrics["calibration_slope"], metrics["calibration_intercept"]
+        bent = surely_outside(slope, SOUND_SLOPE, 1, study.level, len(each))
+        if bent or surely_outside(intercept, SOUND_INTERCEPT, 0, study.level, len(each)):
+            figures = {"kind": "slope" if bent else "intercept", "of_class": name}
+            both = {"slope": slope.value, "intercept": intercept.value}
+            yield Finding("miscalibration", "warning", None, figures | both)
+            return
+
+
+def _overlooked(study: Study, held_out: Performance) -> Iterator[Finding]:
+    if held_out.classes is not None:
+        found = held_out.classes.items()
+        if names := [name for name, own in found if own["sensitivity"].value < FEW_FOUND]:
+            yield Finding("overlooked_class", "note", None, {"classes": names})
+    elif "threshold" not in study.job.written:
+        for side in ("sensitivity", "specificity"):
+            if (value := held_out.metrics[side].value) < FEW_FOUND:
+                yield Finding("threshold", "note", None, {"metric": side, "value": value})
 
 
 def _findings(study: Study, results: dict[str, Performance]) -> Iterator[Finding]:
     if not serves_the_question(study.spec, "evaluation"):
         return
-    metrics = results[study.predictions.headline].metrics
-    auc, slope, intercept = (
-        metrics[k] for k in ("auc", "calibration_slope", "calibration_intercept")
-    )
-    constant = not study.fit.final.blocks and study.train.offset is None
-    if auc.low <= 0.5 or constant:
+    held_out = results[study.predictions.headline]
+    auc = held_out.metrics["auc"]
+    if auc.low <= 0.5 or (not study.fit.final.blocks and study.train.offset is None):
         figures = {"auc": auc.value, "low": auc.low, "high": auc.high}
         yield Finding("no_signal", "warning", None, figures)
         return
-    bent = surely_outside(slope, SOUND_SLOPE, 1, study.level)
-    if bent or surely_outside(intercept, SOUND_INTERCEPT, 0, study.level):
-        both = {"slope": slope.value, "intercept": intercept.value}
-        yield Finding(
-            "miscalibration", "warning", None, {"kind": "slope" if bent else "intercept", **both}
-        )
-    if "threshold" not in study.job.written:
-        for side in ("sensitivity", "specificity"):
-            if metrics[side].value < FEW_FOUND:
-                yield Finding(
-                    "threshold", "note", None, {"metric": side, "value": metrics[side].value}
-                )
+    yield from _miscalibration(study, held_out)
+    yield from _overlooked(study, held_out)
 
 
 def performance(predictions: Predictions) -> dict[str, Performance]:
@@ -182,6 +207,18 @@ def plots(predictions: Predictions) -> Curves:
     )
 
 
+def class_curves(predictions: Predictions) -> dict[str, ClassCurves]:
+    scored, level = predictions.final, predictions.level
+    assert isinstance(scored, ClassScored)
+    return {
+        name: ClassCurves(
+            curves.roc(own), curves.calibration_curve(own), curves.calibration_points(own, level)
+        )
+        for name, own in zip(scored.classes.names, scored.each, strict=True)
+        if own.ranking.pairs
+    }
+
+
 def headline_metrics(study: Study) -> dict[str, Metric]:
     return EVALUATION.of(study)[study.predictions.headline].metrics if study.predicts else {}
 
@@ -192,8 +229,13 @@ def _predicts(study: Study) -> bool:
 
 EVALUATION = Part(lambda study: performance(study.predictions), _findings, _predicts)
 HEADLINE = Part(lambda study: headline(study.predictions), applies=_predicts)
-THRESHOLD = Part(lambda study: threshold(study.predictions), applies=_predicts)
-DECILES = Part(lambda study: deciles(study.predictions), applies=_predicts)
+THRESHOLD = Part(lambda study: threshold(study.predictions), applies=lambda study: study.has_event)
+DECILES = Part(lambda study: deciles(study.predictions), applies=lambda study: study.has_event)
 CURVES = Part(
-    lambda study: plots(study.predictions), applies=lambda study: study.shows("evaluation")
+    lambda study: plots(study.predictions),
+    applies=lambda study: study.has_event and study.shows("evaluation"),
+)
+CLASS_CURVES = Part(
+    lambda study: class_curves(study.predictions),
+    applies=lambda study: study.classes is not None and study.shows("evaluation"),
 )

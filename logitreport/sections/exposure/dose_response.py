@@ -112,7 +112,7 @@ def trends(study: Study, groups: Groups, models: dict[str, SideModel]) -> dict[s
         if len(present) < 3:
             return Trend(rows, np.nan)
         scored = SideModel.of(study, [as_number, *covariates])
-        return Trend(rows, scored.test(scored.value_columns([as_number])).p)
+        return Trend(rows, scored.test(scored.value_columns([as_number]), in_focus=True).p)
 
     return {key: trend(model) for key, model in models.items()}
 

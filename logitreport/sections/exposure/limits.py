@@ -9,7 +9,11 @@ from logitreport.errors import Finding
 from logitreport.model.fitting import fit_design
 from logitreport.model.terms.derived import Groups
 from logitreport.model.terms.encoding import Design
-from logitreport.sections.exposure.side_models import final_covariates, request_of, tallies
+from logitreport.sections.exposure.side_models import (
+    class_sizes,
+    final_covariates,
+    request_of,
+)
 from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import Bools, weighted_mean
 
@@ -20,16 +24,17 @@ MOST_LEVELS_CHECKED = 6
 
 
 def sparse_levels(study: Study, arms: Groups) -> Iterator[Finding]:
-    sizes = zip(arms.names, tallies(study, arms), strict=False)
-    rarer = {name: min(own.events, own.n - own.events) for name, own in sizes if own.n}
-    if thin := [name for name, size in rarer.items() if size < FEW_OUTCOMES]:
+    sizes = class_sizes(study, arms)
+    each = zip(arms.names, sizes.sum(axis=1), study.dataset.rows.rarer(sizes), strict=False)
+    if thin := [name for name, present, rarer in each if present and rarer < FEW_OUTCOMES]:
         figures = {"levels": thin, "fewest": FEW_OUTCOMES}
         yield Finding("sparse_exposure", "warning", arms.variables[0], figures)
 
 
 def _lopsided_share(design: Design, is_level: Bools, is_either: Bools) -> float:
     """By the propensity score of one level against the reference."""
-    rows = replace(design.rows, y=is_level * 1.0, w=design.rows.w * is_either, offset=None)
+    w = design.rows.w * is_either
+    rows = replace(design.rows, y=is_level * 1.0, w=w, offset=None, classes=None)
     log_odds = fit_design(replace(design, rows=rows), "ml").own_log_odds
     usual = np.log(rows.events / (rows.total - rows.events))
     return weighted_mean(abs(log_odds - usual) > np.log(LOPSIDED), rows.w)

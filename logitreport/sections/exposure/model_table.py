@@ -120,7 +120,7 @@ def _models_stacked(r: Results, lines: list[_Line], say: Words) -> Table:
     exposure = exposure_of(r)
     table = Table("exposure", _caption(exposure, say), folded=False)
     table.head(
-        say.with_unit(exposure.column), say("Events / n"), say("OR (%(ci)s)", ci=say.ci()), "p"
+        say.with_unit(exposure.column), say.events_of_n(), say("OR (%(ci)s)", ci=say.ci()), "p"
     )
     for key in shown_models(exposure):
         table.row(model_name(key, say), style="group strong")
@@ -135,7 +135,7 @@ def _models_across(r: Results, lines: list[_Line], say: Words) -> Table:
     with_p = len(keys) <= MODELS_ACROSS_WITH_P
     table = Table("exposure", _caption(exposure_of(r), say), folded=False, whole=20)
     table.over(("", 2), *((model_name(key, say), 1 + with_p) for key in keys))
-    table.head(say("Exposure"), say("Events / n"))
+    table.head(say("Exposure"), say.events_of_n())
     table.head(*[say("OR (%(ci)s)", ci=say.ci()), *["p"] * with_p] * len(keys))
     for line in lines:
         table.row(line.text, tally_cell(line.size) if line.size else "", style=line.style)
@@ -154,7 +154,7 @@ def _models_down(r: Results, line: _Line, say: Words) -> Table:
     )
     arms = str(exposure.compared[0].value), exposure.reference
     table = Table("exposure", caption, whole=20)
-    table.over(("", 1), (say("Events / n"), 2), ("", 2))
+    table.over(("", 1), (say.events_of_n(), 2), ("", 2))
     table.head(say("Model"), *arms, say("OR (%(ci)s)", ci=say.ci()), "p")
     for key in shown_models(exposure):
         own = (line.ratios or {})[key]
@@ -166,7 +166,7 @@ def _models_down(r: Results, line: _Line, say: Words) -> Table:
 
 def _values(r: Results, lines: list[_Line], say: Words) -> Table:
     table = Table("exposure", "")
-    table.head(say("Model"), say("Exposure"), say("Events / n"), say("OR"), say.ci(), "p")
+    table.head(say("Model"), say("Exposure"), say.events_of_n(), say("OR"), say.ci(), "p")
     for key in exposure_of(r).models:
         for line in (line for line in lines if line.style != "group"):
             table.row(model_name(key, say), line.text, tally_cell(line.size) if line.size else "")

@@ -9,6 +9,7 @@ from logitreport.document.charts import Figure
 from logitreport.document.language import listed, sentences
 from logitreport.document.numbers import exact, is_known, p_clause
 from logitreport.document.words import Words
+from logitreport.sections.classes.views import for_each_class
 from logitreport.sections.exposure.cells import exposure_of
 from logitreport.sections.exposure.dose_response import Curve
 from logitreport.sections.exposure.model_table import model_table
@@ -38,6 +39,7 @@ def _dose_response(r: Results, curve: Curve, say: Words) -> Figure:
             overall=p_clause(curve.p_overall),
             nonlinear=p_clause(curve.p_nonlinear),
         ),
+        r.model.kind == "nominal" and say("Those tests are of all classes together."),
         curve.estimator == "firth" and say("It has Firth’s penalty."),
         say(
             "The band is a pointwise %(level)s Wald interval, and the bars show how the rows are "
@@ -74,10 +76,10 @@ def _dose_response(r: Results, curve: Curve, say: Words) -> Figure:
     return figure
 
 
-def _figures(r: Results, say: Words) -> dict[str, Figure | None]:
+def _drawn_curve(r: Results, say: Words) -> Figure | None:
     curve = exposure_of(r).curve
     drawable = curve is not None and np.isfinite(curve.drawn.ratio).sum() > 1
-    return {"dose_response": _dose_response(r, curve, say) if curve and drawable else None}
+    return _dose_response(r, curve, say) if curve and drawable else None
 
 
 @dataclass(frozen=True)
@@ -97,8 +99,12 @@ def _facts(r: Results, _: Words) -> Facts:
 
 SECTION = Section(
     "exposure",
-    {"exposure": model_table, "exposure_subgroups": subgroup_table, "exposure_risks": risk_table},
-    _figures,
+    {
+        "exposure": for_each_class(model_table, of_odds=True),
+        "exposure_subgroups": for_each_class(subgroup_table, of_odds=True),
+        "exposure_risks": for_each_class(risk_table),
+    },
+    lambda r, say: {"dose_response": for_each_class(_drawn_curve, of_odds=True)(r, say)},
     _facts,
     applies=lambda r: r.exposure is not None,
 )

@@ -96,6 +96,8 @@ def _compared(study: Study, key: str, statement: Statement, per: float) -> Compa
     marks = study.landmarks[statement.name]
     if statement.kind == "doubling":
         return Compared(key, "doubling")
+    if statement.kind == "between" and len(marks.values) == 2:
+        return Compared(key, "level", number_text(statement.value), number_text(statement.base))
     if statement.kind == "step" and len(marks.values) == 2:
         low, high = marks.values
         return Compared(key, "level", number_text(high), number_text(low), (high - low) / per)

@@ -8,7 +8,7 @@ import numpy as np
 
 from logitreport.data.cells.numbers import number_text
 from logitreport.model.fitting import Fitted
-from logitreport.sections.effects.averages import Averages
+from logitreport.sections.effects.averages import averages_of
 from logitreport.sections.exposure.side_models import Ratio, SideModel, exposure_terms
 from logitreport.sections.model.statements import Statement, grouping
 from logitreport.sections.study.study import Study
@@ -90,8 +90,7 @@ def _on_pooling_scales(
     fitted: Fitted, name: str, values: list[float], base: int
 ) -> tuple[Floats, Floats]:
     """Each value's log-odds, log risk ratio and risk difference, and their gradients."""
-    risks, gradients = Averages(fitted).at_values(name, values)
-    gradients = gradients[:, fitted.basis.kept]
+    risks, gradients = averages_of(fitted).at_values(name, values)
     relative = gradients / risks[:, None]
     scaled = logit(risks), np.log(risks / risks[base]), risks - risks[base]
     slopes = relative / (1 - risks)[:, None], relative - relative[base], gradients - gradients[base]
@@ -100,7 +99,7 @@ def _on_pooling_scales(
 
 def standardise(model: SideModel, stated: dict[str, Statement], labels: list[str]) -> Standardised:
     """`stated` holds the reference too, and each statement is under its contrast's key."""
-    if not model.study.predicts:
+    if not model.study.has_event:
         return Standardised()
     statements = list(stated.values())
     name, values = statements[0].name, [statement.value for statement in statements]
@@ -108,8 +107,11 @@ def standardise(model: SideModel, stated: dict[str, Statement], labels: list[str
     each = [_on_pooling_scales(fitted, name, values, base) for fitted in model.fitted.each()]
     found = model.estimates.derived(*map(np.array, zip(*each, strict=True)))
     result = Standardised()
-    for k, (key, odds) in enumerate(zip(stated, model.ratios(statements), strict=True)):
-        told = k == base or odds.odds_ratio > 0
+    ratios = telling = model.ratios(statements)
+    if not model.fitted.has_odds_ratios:  # as the reference class hasn't
+        telling = replace(model, fitted=model.fitted.focused(1)).ratios(statements)
+    for k, (key, odds) in enumerate(zip(stated, ratios, strict=True)):
+        told = k == base or telling[k].odds_ratio > 0
         risk, ratio, difference = found[k :: len(values)] if told else [Estimate()] * 3
         result.risks[labels[k]] = replace(Measure.of(risk, sigmoid), p=np.nan)
         if k != base:

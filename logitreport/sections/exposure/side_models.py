@@ -17,7 +17,7 @@ from logitreport.sections.model.coefficients import odds
 from logitreport.sections.model.statements import Statement, own_terms, statement_contrasts
 from logitreport.sections.study.grouping import column_of
 from logitreport.sections.study.study import Study
-from logitreport.stats.arrays import Bools
+from logitreport.stats.arrays import Bools, Floats
 from logitreport.stats.fitting.estimates import Estimates, Test
 
 
@@ -61,8 +61,16 @@ def tallies(study: Study, groups: Groups, among: Bools | None = None) -> list[Ta
         groups.group_of(column_of(study.dataset, groups.variables[0])[1]),
     )
     size = rows.sampling.observations if among is None else rows.sampling.observations * among
-    totals = (np.bincount(index, w, len(groups.all_names)) for w in (size, size * rows.y))
+    totals = (
+        np.bincount(index, w, len(groups.all_names)) for w in (size, size * study.is_event(rows))
+    )
     return [Tally(count(n), count(events)) for n, events in zip(*totals, strict=True)]
+
+
+def class_sizes(study: Study, groups: Groups) -> Floats:
+    """(groups, classes), of observations."""
+    rows, values = study.dataset.rows, column_of(study.dataset, groups.variables[0])[1]
+    return rows.crossed(groups.group_of(values), len(groups.all_names), rows.sampling.observations)
 
 
 def _coding(study: Study, term: Transform, rows: Rows) -> Coding:
@@ -84,11 +92,13 @@ class SideModel:
     def of(cls, study: Study, terms: list[Term]) -> "SideModel":
         if set(terms) == set(study.fit.final.encoding.terms):
             return cls(study, study.fit.final, study.fit.estimates)
-        rows = replace(study.train, columns=study.train.roles.subgroups | study.train.columns)
-        codings = (_coding(study, term, rows) for term in terms if isinstance(term, Transform))
-        design = Design.of(Encoding(tuple(terms), tuple(codings)), rows)
-        fitted = study.fit.procedure.family.fit(design)
-        return cls(study, fitted, fitted.estimates(study.spec.model))
+
+        def design() -> Design:
+            rows = replace(study.train, columns=study.train.roles.subgroups | study.train.columns)
+            codings = (_coding(study, term, rows) for term in terms if isinstance(term, Transform))
+            return Design.of(Encoding(tuple(terms), tuple(codings)), rows)
+
+        return cls(study, *study.fit.side_fit(tuple(terms), design))
 
     def by_wald(self) -> "SideModel":
         keys = self.study.spec.model.model_copy(update={"intervals": "wald"})
@@ -102,9 +112,11 @@ class SideModel:
             for own in self.estimates.estimates(contrasts)
         ]
 
-    def test(self, columns: Iterable[int]) -> Test:
-        """That these of the encoding's columns add nothing."""
-        own = self.fitted.to_raw[np.isin(self.fitted.basis.kept, list(columns))]
+    def test(self, columns: Iterable[int], in_focus: bool = False) -> Test:
+        """That these of the encoding's columns add nothing, for any class or the one in focus."""
+        own = self.fitted.to_raw[np.isin(self.fitted.columns, list(columns))]
+        if in_focus and self.study.classes and not self.study.classes.ordered and self.fitted.focus:
+            own = own[self.fitted.focus - 1 :: len(self.study.classes) - 1]
         return self.estimates.tests([(own, own[:0])])[0] if len(own) else Test.of(np.nan, 0)
 
     def value_columns(self, terms: Iterable[Term]) -> list[int]:

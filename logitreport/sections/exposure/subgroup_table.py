@@ -48,10 +48,10 @@ class _Builder:
             exposure.kind == "binary"
         )
         if self.arms:
-            self.table.over(("", 1), (say("Events / n"), 2), ("", 2))
-        self.table.head(say("Subgroup"), *self.arms or [say("Events / n")])
+            self.table.over(("", 1), (say.events_of_n(), 2), ("", 2))
+        self.table.head(say("Subgroup"), *self.arms or [say.events_of_n()])
         self.table.head(say("OR (%(ci)s)", ci=say.ci()), say("p for interaction"))
-        self.values.head(say("Subgroup"), say("Exposure"), say("Events / n"))
+        self.values.head(say("Subgroup"), say("Exposure"), say.events_of_n())
         self.values.head(say("OR"), say.ci(), "p", say("p for interaction"))
 
     def heading(self, name: str, p: float) -> None:
@@ -97,6 +97,7 @@ def _note(r: Results, say: Words) -> Markup:
             "Each column’s ratios come from the final model with that column and its interaction "
             "with the exposure. The p-values are not adjusted for their number."
         ),
+        r.model.kind == "nominal" and say("Those tests are of all classes together."),
         split and say("Split at the median: %(names)s.", names=say.terms(split)),
         any(MISSING_LEVEL in own.levels for own in subgroups.values())
         and say("Rows without a value take no part in the test."),

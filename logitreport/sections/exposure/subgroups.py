@@ -4,18 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from logitreport.data.rows import is_missing
 from logitreport.model.terms.derived import Groups, Within
 from logitreport.sections.exposure.side_models import (
     Ratio,
     SideModel,
     Tally,
+    class_sizes,
     exposure_terms,
     final_covariates,
     request_of,
     tallies,
 )
 from logitreport.sections.model.statements import Statement
-from logitreport.sections.study.grouping import MEDIAN, groups_of
+from logitreport.sections.study.grouping import MEDIAN, column_of, groups_of
 from logitreport.sections.study.study import Study
 from logitreport.stats.uncertainty import holm
 
@@ -33,7 +35,9 @@ class Subgroups:
 
 def _counts(study: Study, groups: Groups, arms: Groups | None) -> list[dict[str, Tally]]:
     if arms is None:
-        return [{EVERYONE: own} for own in tallies(study, groups)]
+        variable, values = column_of(study.dataset, request_of(study).name)
+        known = ~is_missing(variable.measured(values))
+        return [{EVERYONE: own} for own in tallies(study, groups, known)]
     index = arms.group_of(study.dataset.rows.columns[arms.variables[0]])
     each = (tallies(study, groups, index == k) for k in range(len(arms.names)))
     return [dict(zip(arms.names, own, strict=True)) for own in zip(*each, strict=True)]
@@ -45,8 +49,10 @@ def _interaction_p(
     """That the exposure's coefficients are the same in these groups."""
     fitted = model.fitted
     present, width = fitted.encoding.coding[groups].present, len(fitted.encoding.owners)
-    raw = np.zeros((width + 1, fitted.parameters))  # the last row is the first group's own zero
-    raw[fitted.basis.kept] = fitted.to_raw
+    each = np.count_nonzero(fitted.columns == fitted.columns[-1])  # parameters of a column
+    raw = np.zeros((width + 1, each, fitted.parameters))  # the last is the first group's own zero
+    slopes = fitted.to_raw[fitted.columns > 0].reshape(-1, each, fitted.parameters)
+    raw[np.setdiff1d(fitted.columns, 0)] = slopes
     # The groups vary fastest among a product's columns.
     blocks = [fitted.encoding.blocks[term] for term in crossed]
     if len(compared) < 2 or not (columns := np.concatenate(blocks)).size:
@@ -55,7 +61,7 @@ def _interaction_p(
     first, *others = (by_group[:, present.index(k)] for k in compared)
     pairs = [(a, b) for own in others for a, b in zip(own, first, strict=True)]
     rows = np.array([raw[a] - raw[b] for a, b in pairs if raw[a].any() or a == width])
-    rows = rows[rows.any(axis=1)] if len(rows) else rows
+    rows = rows[rows.any(axis=2)] if len(rows) else rows
     return model.estimates.tests([(rows, rows[:0])])[0].p if len(rows) else np.nan
 
 
@@ -71,8 +77,8 @@ def _within(
     ]
     ratios, counts = iter(model.ratios(asked)), _counts(study, groups, arms)
     levels = {groups.all_names[k]: {key: next(ratios) for key in stated} for k in present}
-    sizes = tallies(study, groups)
-    telling = [k for k in present if 0 < sizes[k].events < sizes[k].n]
+    outcomes = np.count_nonzero(class_sizes(study, groups), axis=1)
+    telling = [k for k in present if outcomes[k] > 1]
     for k in set(present) - set(telling):  # any ratio would be the penalty's own
         levels[groups.all_names[k]] = dict.fromkeys(stated, Ratio())
     # Rows that lack the column, or have a code in it, are no subgroup to compare.

@@ -12,10 +12,10 @@ from logitreport.spec.base import Limits
 # What undermines the whole report comes first; any code not listed follows these.
 URGENCY: tuple[FindingCode, ...] = (
     "not_converged", "outcome_reversed", "out_of_range", "newly_missing", "performance_drop",
-    "drift", "leakage", "suspect_code", "extreme_value", "coded_category", "survey_design",
-    "matched_sets",
-    "repeated_id", "no_signal", "poor_overlap", "sparse_exposure", "separation", "rows_dropped",
-    "imputed", "cluster_split", "exposure_curve", "curvature", "link", "poor_fit", "small_sample",
+    "drift", "leakage", "suspect_code", "extreme_value", "coded_category", "rare_class",
+    "survey_design", "matched_sets", "missing_by_design", "repeated_id", "no_signal",
+    "poor_overlap", "sparse_exposure", "separation", "rows_dropped", "imputed", "cluster_split",
+    "proportional_odds", "exposure_curve", "curvature", "link", "poor_fit", "small_sample",
     "miscalibration",
 )  # fmt: skip
 # Something is wrong, whatever the rules say: these lead page one, and a quiet run prints them.

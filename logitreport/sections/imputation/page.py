@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from logitreport.document.charts import Figure, grid_columns
-from logitreport.document.language import sentences
+from logitreport.document.language import joined, sentences
 from logitreport.document.numbers import (
     MISSING,
     Number,
@@ -35,11 +35,12 @@ def _patterns(r: Results, say: Words) -> Table:
     own = _imputation(r)
     note = say("A row is counted once, under all that it lacks. Counts and rates are unweighted.")
     table = Table("missing_patterns", say("Patterns of missing values"), note, whole=12)
-    table.head(say("Missing"), say("Rows"), say("Share"), say("Event rate"))
+    table.head(say("Missing"), say("Rows"), say("Share"), *[say("Event rate")] * (not r.classes))
     for pattern in own.patterns:
         table.row(say.terms(pattern.missing, 6) if pattern.missing else say("Nothing"))
         table.add(whole(pattern.rows), percent(pattern.rows / own.rows))
-        table.add(percent(pattern.events / pattern.rows))
+        if pattern.events is not None:
+            table.add(percent(pattern.events / pattern.rows))
     if rest := own.rows - sum(pattern.rows for pattern in own.patterns):
         table.row(say("Other patterns"), whole(rest), percent(rest / own.rows))
     return table
@@ -55,7 +56,7 @@ def _complete_cases(r: Results, say: Words) -> Table | None:
     own = _imputation(r)
     note = say(
         "The fraction of missing information (FMI) is the share of an estimate’s uncertainty that "
-        "is due to missing values."
+        "is due to missing values. Complete rows have every predictor of the final model."
     )
     caption = say("Adjusted odds ratios from the complete rows, and pooled over the imputations")
     table, values = (Table("complete_cases", caption, note, whole=14) for _ in range(2))
@@ -69,7 +70,7 @@ def _complete_cases(r: Results, say: Words) -> Table | None:
     values.head(say("Predictor"), *[say("OR"), say.ci()] * 2, "FMI")
     for pair in own.odds_ratios:
         text, both = (
-            named_comparison(r, pair.predictor, pair.row, say),
+            joined(pair.of_class, named_comparison(r, pair.predictor, pair.row, say), between=": "),
             (pair.complete_cases, pair.pooled),
         )
         table.row(text, *map(_cell, both), percent(pair.pooled.fmi, 0))

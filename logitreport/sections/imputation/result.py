@@ -18,11 +18,10 @@ from logitreport.model.terms.encoding import Design
 from logitreport.plain import PAGE_ONLY
 from logitreport.sections.data.result import histogram_edges
 from logitreport.sections.model.odds_ratios import (
-    ODDS_RATIOS,
     OddsRatio,
     RatioRow,
     Ratios,
-    every_statement,
+    ratios_in_question,
     ratios_of,
     shown_value,
 )
@@ -58,12 +57,13 @@ class ImputedColumn:
 class Pattern:
     missing: list[str]
     rows: int
-    events: int
+    events: int | None
 
 
 @dataclass(frozen=True)
 class SideBySide:
     predictor: str
+    of_class: str | None  # in a nominal model
     row: RatioRow = field(metadata=PAGE_ONLY)
     value: float | str | None
     pooled: OddsRatio
@@ -113,7 +113,7 @@ def _patterns(rows: Rows, imputed: Imputed) -> list[Pattern]:
         Pattern(
             list(compress(imputed.gaps, lacking[np.argmax(index == k)])),
             int(sizes[k]),
-            int(events[k]),
+            None if rows.classes else int(events[k]),
         )
         for k in np.argsort(-sizes, kind="stable")[:MOST_PATTERNS].tolist()
     ]
@@ -127,19 +127,14 @@ def _complete_case_ratios(study: Study, complete: Ints, stated: list[Statement])
     fitted = fit_design(
         Design(final.encoding, rows, final.design.x[complete]), study.spec.model.estimator
     )
-    return ratios_of(study, fitted, fitted.estimates(study.spec.model), stated)
+    return ratios_of(study, fitted.focused(final.focus), fitted.estimates(study.spec.model), stated)
 
 
-def _side_by_side(study: Study, complete: Ints) -> list[SideBySide]:
-    rows = (row for own in ODDS_RATIOS.of(study).values() for row in own.rows)
-    asked = [
-        (statement, row, row.adjusted)
-        for statement, row in zip(every_statement(study), rows, strict=True)
-        if row.adjusted and (study.exposure is None or statement.name == study.exposure.name)
-    ]
+def _side_by_side(study: Study, of_class: str | None, complete: Ints) -> list[SideBySide]:
+    asked = ratios_in_question(study)
     alone = _complete_case_ratios(study, complete, [statement for statement, *_ in asked])
     return [
-        SideBySide(statement.name, row, row.value, pooled, own)
+        SideBySide(statement.name, of_class, row, row.value, pooled, own)
         for (statement, row, pooled), own in zip(asked, alone, strict=True)
     ]
 
@@ -171,7 +166,11 @@ def compute(study: Study) -> Imputation:
             for name, gaps in imputed.gaps.items()
         },
         patterns=_patterns(rows, imputed),
-        odds_ratios=_side_by_side(study, complete),
+        odds_ratios=[
+            pair
+            for name, view in study.with_odds_ratios.items()
+            for pair in _side_by_side(view, name, complete)
+        ],
     )
 
 

@@ -1,6 +1,6 @@
 """Coefficients and odds ratios with their intervals, as several sections report them."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields
 
 import numpy as np
 
@@ -20,6 +20,9 @@ class Coefficient(Estimate):
     per: float = 1.0
     term: str | None = None
 
+    def without_ratio(self) -> Estimate:
+        return Estimate(**{own.name: getattr(self, own.name) for own in fields(Estimate)})
+
 
 def odds(estimate: Estimate, per: float = 1.0) -> tuple[float, float, float]:
     with np.errstate(over="ignore"):
@@ -31,26 +34,25 @@ def coefficient_table(
     fitted: Fitted, estimates: Estimates, variables: dict[str, Variable], intercept: bool = True
 ) -> dict[str, Coefficient]:
     """A column that was dropped as dependent keeps its row, with nothing in it."""
-    has_intercept = INTERCEPT in fitted.names
-    intercept, first = intercept and has_intercept, int(has_intercept and not intercept)
+    first = 0 if intercept else fitted.ml.likelihood.intercepts
     found = dict(zip(fitted.names[first:], estimates.estimates(fitted.to_raw[first:]), strict=True))
     if intercept and fitted.shift:
         own = found[INTERCEPT]
-        shifted = Estimate.by_wald(
-            own.estimate + fitted.shift, own.se, estimates.level, estimates.df
-        )
-        found[INTERCEPT] = replace(
-            shifted, low=own.low + fitted.shift, high=own.high + fitted.shift
-        )
+        shifted = own.estimate + fitted.shift
+        found[INTERCEPT] = Estimate.by_wald(shifted, own.se, estimates.level, estimates.df)
     table = {}
-    for name, term in zip(fitted.encoding.names, fitted.encoding.owners, strict=True):
-        if name == INTERCEPT and not intercept:
+    encoding, classes = fitted.encoding, fitted.design.rows.classes
+    names = classes.parameter_names(encoding.names) if classes else encoding.names
+    columns = classes.column_of(len(encoding.names)).tolist() if classes else range(len(names))
+    for key, column in zip(names, columns, strict=True):
+        name, term = encoding.names[column], encoding.owners[column]
+        if term is None and key not in found:
             continue
-        estimate = found.get(name, Estimate())
+        estimate = found.get(key, Estimate())
         linear = term is not None and term.comparison == "step" and name == term.name
         per = (variables[name].per if linear else None) or 1.0
         ratio, low, high = odds(estimate, per)
-        table[name] = Coefficient(
+        table[key] = Coefficient(
             **asdict(estimate),
             odds_ratio=ratio,
             or_low=low,

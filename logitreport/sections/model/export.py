@@ -4,7 +4,7 @@ import numpy as np
 
 from logitreport.model.saved.record import FORMAT, Baseline, HeldOut
 from logitreport.model.saved.scoring import Model
-from logitreport.sections.evaluation.result import headline_metrics
+from logitreport.sections.evaluation.result import EVALUATION
 from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import sigmoid
 from logitreport.stats.distribution import Distribution
@@ -33,6 +33,9 @@ def _predictor_baseline(study: Study, name: str) -> Baseline:
 
 def _score_baseline(study: Study) -> Baseline:
     rows = study.split.train.as_population()
+    if rows.classes is not None:
+        likeliest = study.fit.final.predict(rows).log_odds.argmax(axis=1)
+        return Baseline(None, (*np.bincount(likeliest, rows.w, len(rows.classes)).tolist(), 0.0))
     scores = Distribution(sigmoid(study.fit.final.log_odds(rows)), rows.w)
     # Just above each decile, so that a tied score stays on its side on any machine.
     cuts = np.unique(scores.quantile(np.arange(1, 10) / 10) * (1 + 1e-12))
@@ -62,15 +65,15 @@ def saved_model(study: Study) -> Model:
         for name, rules in dataset.rules.items()
         if name in read_again and rules.model_fields_set
     }
-    metrics = headline_metrics(study)
+    metrics = EVALUATION.of(study)[study.predictions.headline].watched
     return Model(
         format=FORMAT,
         outcome=dataset.outcome,
         variables={name: dataset.variables[name] for name in encoding.variables},
         coefficients=final.equation(),
-        threshold=study.predictions.threshold.value,
+        threshold=None if study.classes else study.predictions.threshold.value,
         encoding=encoding,
-        scaled_coefficients=tuple(final.beta[columns].tolist()),
+        scaled_coefficients=tuple(final.beta[columns].ravel().tolist()),
         filler=final.filler and final.filler.restricted(columns),
         settings=settings,
         score_baseline=_score_baseline(study),

@@ -19,11 +19,14 @@ from logitreport.document.numbers import (
 )
 from logitreport.document.tables import Mark, Table
 from logitreport.document.words import Words
+from logitreport.sections.classes.views import class_views
+from logitreport.sections.exhibits import panels
 from logitreport.sections.model.odds_ratios import OddsRatio, PredictorRatios, RatioRow
 from logitreport.sections.model.result import FinalModel
 from logitreport.sections.results import Results
 
 CRUDE, FULL, FINAL = 0, 1, -1  # the order of the models' columns
+CLASSES_ACROSS = 3
 ABSENCES = ("special", "missing")
 
 
@@ -73,7 +76,9 @@ def _note(r: Results, say: Words) -> Markup:
     unknown = any(row.adjusted and not is_known(row.adjusted.value) for row in rows)
     return sentences(
         interval_note(r.model, say),
-        joint and say("A p-value beside a predictor’s name tests all of its terms together."),
+        say("A p-value beside a predictor’s name tests it for all classes together.")
+        if r.model.kind == "nominal"
+        else joint and say("A p-value beside a predictor’s name tests all of its terms together."),
         joint
         and any(row.absent for row in rows)
         and say("It leaves out the rows for missing values and codes."),
@@ -88,6 +93,7 @@ class _Builder:
     def __init__(self, r: Results, say: Words) -> None:
         self.r, self.say, rows = r, say, every_row(r)
         self.both_levels: dict[int, str] = {}  # the counts of a 0/1 column, by its one row
+        self.first_rows: dict[int, str] = {}  # where each predictor starts
         self.with_full = any(row.full for row in rows)
         caption = say("Crude and adjusted odds ratios for %(event)s", event=say.event())
         plotted = say("The plot shows the final model’s ratios, on a logarithmic scale.")
@@ -105,7 +111,7 @@ class _Builder:
             table.over((say("Full model"), 2), (say("Final model"), 3))
         else:
             table.over((say("Adjusted"), 3))
-        table.head(say("Predictor"), say("Events / n"))
+        table.head(say("Predictor"), say.events_of_n())
         table.head(*[say("OR"), say.ci()] * (2 + self.with_full), "p")
 
     def _cells(self, odds: OddsRatio | None, reference: bool, mark: str = "†") -> tuple[str, str]:
@@ -154,6 +160,7 @@ class _Builder:
 
     def add(self, name: str, predictor: PredictorRatios) -> None:
         say, in_model = self.say, predictor.test is not None
+        self.first_rows[len(self.table.rows)] = name
         rows = [row for row in predictor.rows if row.kind not in ABSENCES]
         if len(predictor.rows) == 1 and not rows[0].reference:
             compared = say.comparison(name, rows[0])
@@ -224,3 +231,38 @@ def full_model_table(r: Results, say: Words) -> Table | None:
         folded=True,
         rows=[replace(row, mark=None) for row in table.rows],
     )
+
+
+def classes_side_by_side(r: Results, say: Words) -> Table | None:
+    """A nominal model's adjusted ratios, with a column for each class."""
+    if r.model.kind != "nominal" or r.exposure or not r.odds_ratios:
+        return None
+    builders = {name: _built(*view) for name, view in class_views(r, say, of_odds=True).items()}
+    printed = {name: _as_printed(own, (CRUDE, FINAL), say) for name, own in builders.items()}
+    first, outcome = next(iter(builders.values())), r.data.outcome
+    caption = say(
+        "Adjusted odds ratios for each class of %(name)s, against “%(base)s”",
+        name=outcome.label,
+        base=outcome.names[0],
+    )
+
+    def panel(names: list[str], last: bool) -> Table:
+        table = Table(
+            "class_odds_ratios", caption, _note(first.r, say) if last else "", folded=False
+        )
+        table.over(("", 1), (say("OR (%(ci)s)", ci=say.ci()), len(names)), *[("", 1)] * last)
+        table.head(say("Predictor"), *names, *["p"] * last)
+        for index, row in enumerate(printed[names[0]].rows):
+            cells = (printed[name].rows[index].contents[-2] for name in names)
+            table.row(row.contents[0], *cells, style=row.style)
+            if (
+                last
+                and (name := first.first_rows.get(index))
+                and (test := r.odds_ratios[name].test)
+            ):
+                table.add(p_value(test.p))
+        return table
+
+    *earlier, final = panels(printed, CLASSES_ACROSS)
+    head, *rest = *(panel(names, False) for names in earlier), panel(final, True)
+    return replace(head, continued=rest)

@@ -81,7 +81,7 @@ def ratios_of(
         and (s.is_absence or crossed[s.name] <= s.within.keys())
     ]
     ratios: Ratios = [None] * len(stated)
-    if asked:
+    if asked and fitted.has_odds_ratios:
         contrasts = statement_contrasts(study, fitted, [stated[index] for index in asked])
         for index, estimate in zip(asked, estimates.estimates(contrasts), strict=True):
             ratio, low, high = odds(estimate)
@@ -96,9 +96,9 @@ def _collapsed(rows: Rows, name: str) -> Rows:
     if not alone or rows.offset is not None or len(np.unique(values[:2000])) > 600:
         return rows
     distinct, index = np.unique(values, return_inverse=True)
-    w = np.bincount(2 * index + rows.y.astype(int), rows.w).astype(float)
-    cells = np.flatnonzero(w)
-    return Rows({name: distinct[cells // 2]}, cells % 2 * 1.0, w[cells], cells)
+    w = rows.crossed(index, len(distinct), rows.w)
+    which, y = np.nonzero(w)
+    return Rows({name: distinct[which]}, y * 1.0, w[which, y], which, classes=rows.classes)
 
 
 def _alone(study: Study) -> dict[str, tuple[list[Statement], Ratios, dict[str, Coefficient]]]:
@@ -108,9 +108,9 @@ def _alone(study: Study) -> dict[str, tuple[list[Statement], Ratios, dict[str, C
     def crude(name: str) -> tuple[list[Statement], Ratios, dict[str, Coefficient]]:
         terms, stated = own_terms(study, name), statements(study, name)
         encoding = next(e for e in encodings if terms[0] in e.terms).restricted(terms)
-        design = Design.of(encoding, _collapsed(study.train.only([name]), name))
-        fitted = study.fit.procedure.family.fit(design)
-        estimates = fitted.estimates(study.spec.model)
+        fitted, estimates = study.fit.side_fit(
+            name, lambda: Design.of(encoding, _collapsed(study.train.only([name]), name))
+        )
         table = coefficient_table(fitted, estimates, study.dataset.variables, intercept=False)
         return stated, ratios_of(study, fitted, estimates, stated), table
 
@@ -123,12 +123,23 @@ def every_statement(study: Study) -> list[Statement]:
     return [statement for own, *_ in _ALONE.of(study).values() for statement in own]
 
 
+def ratios_in_question(study: Study) -> list[tuple[Statement, RatioRow, OddsRatio]]:
+    """The final model's adjusted ratios: an exposure's, if there is one, or else all."""
+    rows = (row for own in ODDS_RATIOS.of(study).values() for row in own.rows)
+    return [
+        (statement, row, row.adjusted)
+        for statement, row in zip(every_statement(study), rows, strict=True)
+        if row.adjusted and (study.exposure is None or statement.name == study.exposure.name)
+    ]
+
+
 def _crude(study: Study) -> dict[str, Coefficient]:
     return {name: row for *_, table in _ALONE.of(study).values() for name, row in table.items()}
 
 
 def least_crude_p(study: Study, name: str) -> float:
-    ratios = _ALONE.of(study)[name][1] if name in _ALONE.of(study) else []
+    each = (_ALONE.of(view).get(name) for view in study.with_odds_ratios.values())
+    ratios = (ratio for own in each if own for ratio in own[1])
     return min((own.p for own in ratios if own and own.p >= 0), default=1.0)
 
 
@@ -162,12 +173,13 @@ def _members(study: Study, statement: Statement) -> Bools | None:
 
 def _rows(study: Study, name: str, stated: list[Statement], ratios: list[Ratios]) -> list[RatioRow]:
     train, coding = study.split.train, grouping(study, name)
+    is_event = study.is_event(train)
     size, levels = train.sampling.observations, coding.levels or () if coding else ()
     if study.train.imputed:  # rows count where they were seen to be
         size = size * ~is_missing(train.columns[name])
     if coding is not None:
         groups = np.maximum(coding.groups(train.columns[name]), 0)
-        totals, events = (np.bincount(groups, w, len(levels)) for w in (size, size * train.y))
+        totals, events = (np.bincount(groups, w, len(levels)) for w in (size, size * is_event))
     rows = []
     for s, alone, full, adjusted in zip(stated, *ratios, strict=True):
         value: float | str | None = {"step": study.landmarks[name].step, "between": s.value}.get(
@@ -178,7 +190,7 @@ def _rows(study: Study, name: str, stated: list[Statement], ratios: list[Ratios]
         if s.level is not None:
             value, n, hits = levels[s.level], count(totals[s.level]), count(events[s.level])
         elif (members := _members(study, s)) is not None:
-            n, hits = count(size @ members), count((size * members) @ train.y)
+            n, hits = count(size @ members), count((size * members) @ is_event)
         filled_level = value == MISSING_LEVEL and study.spec.missing.kind == "impute"
         rows.append(
             RatioRow(
@@ -204,7 +216,7 @@ def _at_zero(study: Study, name: str) -> tuple[float, float]:
         return 0, 0
     rows = study.split.train
     size = rows.sampling.observations * (rows.columns[name] == 0)
-    return count(size @ rows.y), count(size.sum())
+    return count(size @ study.is_event(rows)), count(size.sum())
 
 
 def _tests(study: Study, blocks: dict[Term, Ints]) -> dict[str, Test]:
@@ -225,8 +237,8 @@ def compute(study: Study) -> dict[str, PredictorRatios]:
     full = study.fit.models.get(FULL)
     unselected = iter(
         [None] * len(stated)
-        if full is None or full is final
-        else ratios_of(study, full, full.estimates(study.spec.model), stated)
+        if full is None or full is study.fit.trained.final
+        else ratios_of(study, full.focused(final.focus), full.estimates(study.spec.model), stated)
     )
     values = final.value_blocks(missing_levels=study.spec.missing.kind == "impute")
     tested = _tests(study, values)
@@ -235,6 +247,10 @@ def compute(study: Study) -> dict[str, PredictorRatios]:
         t: np.setdiff1d(b, values[t]) for t, b in final.blocks.items() if isinstance(t, Transform)
     }
     absence_tests = _tests(study, own)
+    if not study.predicts:  # what the sets were matched on can only change another's effect
+        tested = {
+            name: test for name, test in tested.items() if (name,) in (t.variables for t in own)
+        }
     return {
         name: PredictorRatios(
             tested.get(name),

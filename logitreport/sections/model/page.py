@@ -15,7 +15,11 @@ from logitreport.document.numbers import (
 )
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
+from logitreport.sections.classes.views import for_each_class
+from logitreport.sections.model.coefficients import Coefficient
 from logitreport.sections.model.odds_ratio_exhibits import (
+    CLASSES_ACROSS,
+    classes_side_by_side,
     every_row,
     full_model_table,
     interval_note,
@@ -63,10 +67,11 @@ def _coefficients(r: Results, say: Words) -> Table:
         "p",
         say("OR per unit"),
     )
-    for name, c in model.coefficients.items():
+    cutpoints = {name: Coefficient(**asdict(own)) for name, own in model.cutpoints.items()}
+    for name, c in (model.coefficients | cutpoints).items():
         places = decimals([c.se])
         table.row(
-            say.named(name),
+            say("Cut point %(name)s", name=name) if name in cutpoints else say.named(name),
             fixed(c.estimate, places),
             fixed(c.se, places),
             interval(c.low, c.high, "fixed", places),
@@ -129,16 +134,18 @@ def _term_tests(r: Results, say: Words) -> Table | None:
 @dataclass(frozen=True)
 class Facts:
     tested: bool  # against the model with no predictors
+    many_classes: bool
 
 
 SECTION = Section(
     "model",
     {
-        "odds_ratios": odds_ratio_table,
-        "full_model": full_model_table,
+        "class_odds_ratios": classes_side_by_side,
+        "odds_ratios": for_each_class(odds_ratio_table, of_odds=True),
+        "full_model": for_each_class(full_model_table, of_odds=True),
         "coefficients": _coefficients,
         "fit": _fit,
         "term_tests": _term_tests,
     },
-    facts=lambda r, _: Facts(is_known(r.model.lr_test.p)),
+    facts=lambda r, _: Facts(is_known(r.model.lr_test.p), len(r.model.classes) > CLASSES_ACROSS),
 )

@@ -18,7 +18,7 @@ from logitreport.sections.model.sparse_data import sparse_data_findings
 from logitreport.sections.part import Part
 from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import Floats
-from logitreport.stats.fitting.estimates import Intervals, Test, Tests
+from logitreport.stats.fitting.estimates import Estimate, Intervals, Test, Tests
 from logitreport.stats.fitting.newton import fit_empty
 
 
@@ -30,7 +30,13 @@ class PseudoR2:
 
 
 @dataclass(frozen=True)
+class ClassModel:
+    coefficients: dict[str, Coefficient]
+
+
+@dataclass(frozen=True)
 class FinalModel:
+    kind: Literal["binary", "nominal", "ordinal"]
     estimator: Literal["ml", "firth", "conditional"]
     penalised: bool  # by Firth's penalty
     converged: bool
@@ -54,12 +60,14 @@ class FinalModel:
     lr_test: Test
     term_tests: dict[str, Test]
     coefficients: dict[str, Coefficient]
+    classes: dict[str, ClassModel]  # a nominal model's coefficients again, by class
+    cutpoints: dict[str, Estimate]
     equation: dict[str, float]  # what predictions use: under Firth, with the intercept refitted
     knots: dict[str, tuple[float, ...]]
     fills: dict[str, float]
     term_parts: dict[str, Term] = field(metadata=PAGE_ONLY)
     columns: dict[str, ColumnParts] = field(metadata=PAGE_ONLY)  # of every candidate
-    by_hand: list[Summand] = field(metadata=PAGE_ONLY)
+    by_hand: dict[str, list[Summand]] = field(metadata=PAGE_ONLY)
 
 
 def _term_hypotheses(fitted: Fitted) -> list[tuple[Floats, Floats]]:
@@ -79,6 +87,25 @@ def _term_hypotheses(fitted: Fitted) -> list[tuple[Floats, Floats]]:
     ]
 
 
+def _by_class(final: Fitted, coefficients: dict[str, Coefficient]) -> dict[str, ClassModel]:
+    if (classes := final.design.rows.classes) is None or classes.ordered:
+        return {}
+    rows, others = list(coefficients.values()), classes.names[1:]
+    return {
+        name: ClassModel(dict(zip(final.encoding.names, rows[k :: len(others)], strict=True)))
+        for k, name in enumerate(others)
+    }
+
+
+def _described_columns(study: Study) -> dict[str, ColumnParts]:
+    columns = study.fit.trained.full.encoding.described_columns()
+    columns |= study.fit.final.encoding.described_columns()
+    if study.classes is None or study.classes.ordered:
+        return columns
+    parts = ((("", name), *own) for own in columns.values() for name in study.classes.names[1:])
+    return columns | dict(zip(study.classes.parameter_names([*columns]), parts, strict=True))
+
+
 def compute(study: Study) -> FinalModel:
     final, estimates, rows = study.fit.final, study.fit.estimates, study.train
     coefficients = coefficient_table(final, estimates, study.dataset.variables)
@@ -90,7 +117,10 @@ def compute(study: Study) -> FinalModel:
     size = final.parameters if rows.counted else np.nan
     codings = final.encoding.codings
     squares = [Square((name,)) for name in study.landmarks if study.spec.selection.refine]
+    splits = study.classes.splits if study.classes and study.classes.ordered else []
+    cutpoints = {name: coefficients.pop(name).without_ratio() for name in splits}
     return FinalModel(
+        kind=study.spec.outcome.kind,
         estimator=final.estimator if rows.sets is None else "conditional",
         penalised=final.estimator == "firth",
         converged=final.converged,
@@ -118,11 +148,12 @@ def compute(study: Study) -> FinalModel:
         lr_test=estimates.tests([(everything, nothing)])[0],
         term_tests=dict(zip((term.name for term in final.blocks), term_tests, strict=True)),
         coefficients=coefficients,
+        classes=_by_class(final, coefficients),
+        cutpoints=cutpoints,
         equation=final.equation(),
         knots={coding.variable: coding.knots for coding in codings if coding.knots},
         fills={c.variable: c.fill for c in codings if c.indicated and c.fill is not None},
-        columns=study.fit.trained.full.encoding.described_columns()
-        | final.encoding.described_columns(),
+        columns=_described_columns(study),
         by_hand=by_hand(final),
         term_parts={
             term.name: term

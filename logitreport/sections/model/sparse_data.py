@@ -13,6 +13,7 @@ from logitreport.model.selection import is_wide
 from logitreport.model.terms.term import Term
 from logitreport.plain import count
 from logitreport.sections.study.study import Study
+from logitreport.stats.fitting.separation import ClassSeparation
 
 FEW_OUTCOMES = 5
 MOST_SEARCH_WORK = 2e8
@@ -84,9 +85,15 @@ def _separation(study: Study) -> Iterator[Finding]:
     involved = [term for term, block in final.blocks.items() if infinite[block].any()]
     # What a column does over all the rows says nothing of what it does within sets.
     alone = {
-        t.name: how for t in involved if study.predicts and (how := _separates_alone(study, t))
+        t.name: how for t in involved if study.has_event and (how := _separates_alone(study, t))
     }
-    rows = count(separation.rows @ study.train.sampling.observations)
+    touched, apart = separation.rows, None
+    if isinstance(separation, ClassSeparation):
+        touched, apart = (
+            separation.touched,
+            [study.dataset.outcome.names[k] for k in separation.apart],
+        )
+    rows = count(touched @ study.train.sampling.observations)
 
     by_value = {t.name for t, block in final.value_blocks().items() if infinite[block].any()}
 
@@ -95,12 +102,12 @@ def _separation(study: Study) -> Iterator[Finding]:
     def finding(terms: list[str], complete: bool) -> Finding:
         single = terms[0] if len(terms) == 1 else None
         figures = {"terms": terms, "complete": complete, "rows": rows, "estimator": final.estimator}
-        figures["absent"] = by_value.isdisjoint(terms)
+        figures |= {"absent": by_value.isdisjoint(terms), "classes": apart}
         return Finding("separation", "warning" if matters else "note", single, figures)
 
     for name, how in alone.items():
         yield finding([name], how == "complete")
-    if not study.predicts:
+    if not study.has_event:
         yield finding([term.name for term in involved], complete=bool(separation.rows.all()))
     elif separation.complete and "complete" not in alone.values():
         yield finding([term.name for term in _fewest_that_separate(final)], complete=True)
@@ -134,9 +141,8 @@ def _sparse_references(study: Study) -> Iterator[Finding]:
             and coding.term in study.fit.final.blocks
         ):
             groups, levels = coding.groups(rows.columns[coding.variable]), len(coding.levels)
-            rarer = np.minimum(
-                *(np.bincount(groups, size * (rows.y == y), levels)[:levels] for y in (0, 1))
-            )
+            known = np.where(groups < 0, levels, groups)
+            rarer = rows.rarer(rows.crossed(known, levels, size))[:levels]
             own = rarer[coding.present[0]]
             if own < FEW_OUTCOMES and rarer.max() >= 4 * FEW_OUTCOMES:
                 named = {

@@ -146,4 +146,4 @@ def statement_contrasts(study: Study, fitted: Fitted, stated: list[Statement]) -
             if name in settings:
                 settings[name][2 * index : 2 * index + 2] = value
         settings[statement.name][2 * index : 2 * index + 2] = statement.value, statement.base
-    return fitted.contrasts(settings, 2 * len(stated), settings.keys(), paired=True)
+    return fitted.contrasts(fitted.rows_at(settings, 2 * len(stated), settings.keys(), paired=True))

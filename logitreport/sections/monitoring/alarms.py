@@ -11,6 +11,7 @@ from logitreport.sections.monitoring.drift import FALSE_ALARMS, Drift, PeriodRes
 from logitreport.spec.base import Limits
 from logitreport.stats.metrics.scored import Metric
 from logitreport.stats.uncertainty import critical_value
+from logitreport.text import of_class
 
 # How far from its held-out value a metric must move to matter, and in which direction.
 MATERIAL = {
@@ -90,8 +91,14 @@ def _performance_drops(
     if period.performance is None:
         return
     judged = {"prevalence": (0.0, 0.0)} if _lacks_an_outcome(period) else MATERIAL
+    if model.outcome.classes:
+        intercepts = (of_class("calibration_intercept", own) for own in model.outcome.names)
+        judged = {"auc": MATERIAL["auc"]} | dict.fromkeys(
+            intercepts, MATERIAL["calibration_intercept"]
+        )
+        periods *= math.ceil(len(judged) / len(MATERIAL))
     for metric, (down, up) in judged.items():
-        now, before = period.performance.metrics[metric], model.held_out[metric]
+        now, before = period.performance.watched[metric], model.held_out[metric]
         if before.value is None or math.isnan(now.value) or down <= now.value - before.value <= up:
             continue
         if _really_moved(now, before, model.spec.model.level, periods):

@@ -14,8 +14,9 @@ from logitreport.model.saved.reach import code_like
 from logitreport.model.saved.record import Baseline, SavedModel
 from logitreport.model.saved.scoring import Scorer, Scores
 from logitreport.sections.study.performance import Measurer, Performance
-from logitreport.stats.arrays import Floats, Ints, Values, sigmoid, weighted_mean
+from logitreport.stats.arrays import Floats, Ints, Values, weighted_mean
 from logitreport.stats.metrics import drift
+from logitreport.stats.metrics.many_classes import ClassScored
 from logitreport.stats.metrics.scored import Scored
 from logitreport.stats.uncertainty import Sampling
 
@@ -66,6 +67,7 @@ class PeriodResult:
     score: Drift
     predictors: dict[str, Drift]
     performance: Performance | None
+    mean_probabilities: dict[str, float] | None = None  # of each class
 
 
 def _moved(
@@ -103,7 +105,7 @@ class NewRows:
                 )
             self.w = np.nan_to_num(weights)
             self.w = self.w if self.counted else self.w / self.w.mean()
-        self.events, self.non_events = self._outcomes()
+        self.by_class = self._outcomes()
         names = (
             cells.table.find(name) for name in self.spec.cluster or filter(None, [self.spec.id])
         )
@@ -112,6 +114,11 @@ class NewRows:
             np.unique(np.array(codes), axis=1, return_inverse=True)[1].ravel() if codes else None
         )
         self.cluster = groups if groups is not None and groups.max() + 1 < len(groups) else None
+
+    @property
+    def _score(self) -> Variable | None:
+        classes = self.model.outcome.classes
+        return Variable("", "", classes.names) if classes else None
 
     def _numbers(self, name: str) -> Floats | None:
         if (own := self._cells.table.find(name)) is None:
@@ -123,29 +130,32 @@ class NewRows:
             )
         return values
 
-    def _outcomes(self) -> tuple[Floats, Floats]:
+    def _outcomes(self) -> Floats:
+        """Each row's weight on each class, or NaN."""
         outcome, table = self.model.outcome, self._cells.table
-        unknown = np.full(len(table), np.nan)
+        unknown = np.full((len(table), len(outcome.names)), np.nan)
         if outcome.counts:
             events, others = self._numbers(outcome.event[0]), self._numbers(outcome.non_event[0])
             if events is None or others is None:
-                return unknown, unknown
+                return unknown
             self.w = np.nan_to_num(events + others, nan=1.0)
-            return events, others
+            return np.column_stack([others, events])
         if (name := table.find(outcome.name)) is None:
-            return unknown, unknown
+            return unknown
         column = self._scorer.labels(
-            self._cells, outcome.name, [*outcome.event, *outcome.non_event]
+            self._cells, outcome.name, [value for own in outcome.values for value in own]
         )
         y, strange = outcome.code(column)
         if strange:
+            known = "not a class" if outcome.classes else "neither the event nor the non-event"
             raise table.error(
                 name,
-                f"{shown((column.levels or ())[strange[0]])} is neither the event nor the "
-                "non-event that the model was trained on. Leave unknown outcomes empty.",
+                f"{shown((column.levels or ())[strange[0]])} is {known} that the model was "
+                "trained on. Leave unknown outcomes empty.",
                 column.first_row(strange[0]),
             )
-        return y * self.w, (1 - y) * self.w
+        is_class = y[:, None] == np.arange(len(outcome.names))
+        return np.asarray(np.where(np.isnan(y), np.nan, self.w)[:, None] * is_class)
 
     def _drift(
         self, baseline: Baseline, values: Values, rows: Ints, alpha: float, name: str = ""
@@ -201,39 +211,47 @@ class NewRows:
             outside_codes=int(far_rows @ code_like(far_values)),
             mean=weighted_mean(amounts[seen], w[seen]),
             mean_in_training=baseline.mean,
-            moved=_moved(baseline, variable, observed / observed.sum(), unusable),
+            moved=_moved(baseline, variable or self._score, observed / observed.sum(), unusable),
         )
 
     def _performance(self, rows: Ints) -> Performance | None:
-        index, y = np.nonzero(np.column_stack([self.non_events[rows], self.events[rows]]) > 0)
+        index, y = np.nonzero(self.by_class[rows] > 0)
         if not len(index):
             return None
-        rows = rows[index]
-        w = np.where(y, self.events[rows], self.non_events[rows])
-        sampling = Sampling(w, self.counted, None if self.cluster is None else self.cluster[rows])
-        scored = Scored(y * 1.0, self.scores.log_odds[rows], sampling)
-        return Measurer(self.spec.model.level).at(scored, self.model.threshold)
+        rows, classes = rows[index], self.model.outcome.classes
+        cluster = None if self.cluster is None else self.cluster[rows]
+        sampling, log_odds = (
+            Sampling(self.by_class[rows, y], self.counted, cluster),
+            self.scores.log_odds[rows],
+        )
+        scored = Scored(y * 1.0, log_odds, sampling)
+        if classes is not None:
+            scored = ClassScored(y * 1.0, classes.against_rest(log_odds), sampling, classes=classes)
+        return Measurer(self.spec.model.level).at(scored, self.model.threshold or 0.0)
 
     def period(self, period: Period, periods: int) -> PeriodResult:
-        model, rows = self.model, period.rows
-        scored = rows[~np.isnan(self.scores.log_odds[rows])]
-        p = np.full(len(self.w), np.nan)
-        p[scored] = sigmoid(self.scores.log_odds[scored])
+        model, rows, classes = self.model, period.rows, self.model.outcome.classes
+        scored = rows[self.scores.scored[rows]]
+        p, w = model.chances(self.scores.log_odds[scored]), self.w[scored]
+        score = np.zeros(len(self.w), dtype=np.intp if classes else float)
+        score[scored] = model.predicted(p) if classes else p[:, 0]
+        means = [weighted_mean(own, w) for own in p.T]
         alpha = FALSE_ALARMS / periods / (len(model.baselines) + 1)
-        arrived = not np.isnan(self.events[rows] + self.non_events[rows]).any()
+        arrived = not np.isnan(self.by_class[rows]).any()
         complete = arrived if period.mature is None else period.mature
         performance = self._performance(scored) if complete else None
         return PeriodResult(
             rows=len(rows),
             rows_scored=len(scored),
             unscored=1 - len(scored) / len(rows),
-            mean_risk=weighted_mean(p[scored], self.w[scored]),
-            predicted_events=weighted_mean(p[scored] >= model.threshold, self.w[scored]),
+            mean_risk=np.nan if classes else means[0],
+            predicted_events=np.nan if classes else weighted_mean(model.predicted(p), w),
             outcomes_complete=performance is not None,
-            score=self._drift(model.score_baseline, p, scored, alpha),
+            score=self._drift(model.score_baseline, score, scored, alpha),
             predictors={
                 name: self._drift(baseline, self.scores.columns[name], rows, alpha, name)
                 for name, baseline in model.baselines.items()
             },
             performance=performance,
+            mean_probabilities=dict(zip(classes.names, means, strict=True)) if classes else None,
         )

@@ -1,20 +1,23 @@
 """The monitoring report's tables, figures and summary."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
 from logitreport.document.charts import Figure, grid_columns
 from logitreport.document.language import joined
-from logitreport.document.numbers import exact, fixed, is_known, out_of, percent, whole
+from logitreport.document.numbers import exact, fixed, is_known, percent, whole
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
 from logitreport.sections.exhibits import (
     CLASSIFICATION,
     DISCRIMINATION,
+    ThreeMetrics,
     Tile,
     head_of_metrics,
     metric_cells,
+    metrics_for,
+    size_cell,
 )
 from logitreport.sections.findings.context import Context
 from logitreport.sections.findings.page import cautions
@@ -24,6 +27,7 @@ from logitreport.sections.section import Section
 from logitreport.sections.study.performance import Performance
 from logitreport.text import to_translate
 
+MOST_CLASSES_LISTED = 6
 BAND_NAMES = {
     "stable": to_translate("Stable"),
     "moderate": to_translate("Moderate"),
@@ -53,17 +57,28 @@ def _drift_cells(drift: Drift, say: Words) -> tuple[str, ...]:
 
 
 def _score_drift(r: MonitorResults, say: Words) -> Table:
-    table = Table("score_drift", say("The predicted risk in each period"))
-    table.head(
-        say("Period"), say("Rows"), say("Not scored"), say("Mean risk"), say("Predicted events")
+    classes = r.data.outcome.classes
+    caption = (
+        say("The predictions in each period")
+        if classes
+        else say("The predicted risk in each period")
     )
+    table = Table(
+        "score_drift", caption, say("The PSI is of the likeliest class.") if classes else ""
+    )
+    named = (
+        classes.names[:MOST_CLASSES_LISTED]
+        if classes
+        else (say("Mean risk"), say("Predicted events"))
+    )
+    if classes:
+        table.over(("", 3), (say("Mean probability"), len(named)), ("", 3))
+    table.head(say("Period"), say("Rows"), say("Not scored"), *named)
     table.head("PSI", say("Chance limit"), say("Shift"))
     for name, x in _named_periods(r, say):
-        table.row(name, whole(x.rows), style="fail" * x.score.alarm)
-        table.add(
-            *map(percent, (x.unscored, x.mean_risk, x.predicted_events)),
-            *_drift_cells(x.score, say),
-        )
+        shares = [*(x.mean_probabilities or {}).values()] or [x.mean_risk, x.predicted_events]
+        table.row(name, whole(x.rows), percent(x.unscored), style="fail" * x.score.alarm)
+        table.add(*map(percent, shares[: len(named)]), *_drift_cells(x.score, say))
     return table
 
 
@@ -99,12 +114,17 @@ def _predictor_drift(r: MonitorResults, say: Words) -> Table | None:
 
 
 def _by_period(
-    key: str, caption: str, metrics: Sequence[str], r: MonitorResults, say: Words
+    key: str, caption: str, metrics: ThreeMetrics, r: MonitorResults, say: Words
 ) -> Table | None:
     if not _judged(r):
         return None
-    table = Table(key, say(caption, value=exact(r.reference.threshold, 3)))
-    head_of_metrics(table, say("Period"), metrics, say)
+    if r.reference.threshold is None and metrics == CLASSIFICATION:
+        caption = to_translate("Classification by the likeliest class")
+    table, metrics = (
+        Table(key, say(caption, value=exact(r.reference.threshold, 3))),
+        metrics_for(r.data.outcome, metrics),
+    )
+    head_of_metrics(table, say("Period"), metrics, r.data.outcome, say)
     table.row(
         say("Held-out, when built"),
         "",
@@ -113,7 +133,7 @@ def _by_period(
     )
     for name, period in _named_periods(r, say):
         if x := period.performance:
-            table.row(name, out_of(x.events, x.n), *metric_cells(x.metrics, metrics))
+            table.row(name, size_cell(x), *metric_cells(x.metrics, metrics))
         else:
             table.row(name, say("incomplete"))
     return table
@@ -122,7 +142,12 @@ def _by_period(
 def _psi_over_time(r: MonitorResults, say: Words) -> Figure:
     columns, periods = grid_columns(len(r.data.variables) + 1), list(r.periods.values())
     figure = Figure(say("PSI over time"), say("Dashed lines mark 0.10 and 0.25."), columns)
-    series = [(say("Predicted risk"), [own.score for own in periods])]
+    series = [
+        (
+            say("Predicted class") if r.data.outcome.classes else say("Predicted risk"),
+            [own.score for own in periods],
+        )
+    ]
     series += [(say.label(n), [own.predictors[n] for own in periods]) for n in r.data.variables]
     for title, drifts in series:
         places, psi = range(len(drifts)), [drift.psi for drift in drifts]
@@ -141,7 +166,7 @@ def _psi_over_time(r: MonitorResults, say: Words) -> Figure:
 def _performance_over_time(r: MonitorResults, say: Words) -> Figure:
     note = say("The dashed line and grey band are the held-out figure and its interval.")
     figure = Figure(say("Performance over time"), note, columns=3)
-    for name in DISCRIMINATION:
+    for name in metrics_for(r.data.outcome, DISCRIMINATION):
         before = r.reference.held_out[name]
         chart = figure.chart(
             title=say.metrics[name], x_names=_period_names(r, say), x_style="periods"
@@ -179,12 +204,12 @@ def _facts(r: MonitorResults, say: Words) -> Facts:
     tiles = [
         Tile(say("Rows not scored"), percent(r.data.unscored), say("of all rows")),
         Tile(
-            say("PSI of the risk"),
+            say("PSI of the predicted class") if r.data.outcome.classes else say("PSI of the risk"),
             fixed(newest.score.psi, 3),
             latest if r.data.period else say("stable below 0.10"),
         ),
     ]
-    for name in ("auc", "calibration_intercept"):
+    for name in metrics_for(r.data.outcome, DISCRIMINATION)[:2]:
         was = say("was %(value)s", value=fixed(r.reference.held_out[name].value))
         value = None if last is None else judged[last].metrics[name].value
         tiles.append(

@@ -28,7 +28,7 @@ class NewData:
 class Reference:
     sample: str
     level: float
-    threshold: float
+    threshold: float | None
     bands: tuple[float, float]
     held_out: dict[str, HeldOut]
 

@@ -29,6 +29,7 @@ NAMES = {
     "smote": "SMOTE",
     "rose": "ROSE",
 }
+CLASS_NAMES = {"threshold": to_translate("Against usual shares")}
 CELLS = {
     "tp": to_translate("True positives"),
     "fn": to_translate("False negatives"),
@@ -47,46 +48,80 @@ def _fits(r: Results) -> dict[str, Rebalanced]:
     return {name: own for name, own in r.rebalancing.items() if name != "threshold"}
 
 
-def _methods(r: Results, say: Words) -> Table:
-    sample, methods = headline_of(r).sample, list(r.rebalancing.values())
-    held = [own.samples[sample] for own in methods]
+class _Methods:
+    """A table with a column for each method."""
+
+    def __init__(self, r: Results, note: str, say: Words) -> None:
+        self.sample, self.methods, self.say = headline_of(r).sample, [*r.rebalancing.values()], say
+        self.held = [own.samples[self.sample] for own in self.methods]
+        caption = say("Rebalancing methods compared: %(sample)s", sample=say.samples[self.sample])
+        note = sentences(note, weighted_note(r.data.weights, say))
+        self.table = Table("rebalancing", caption, note, flush=True)
+        names = NAMES | (CLASS_NAMES if r.classes else {})
+        self.table.head("", *(say(names[name]) for name in r.rebalancing))
+
+    def group(self, text: str) -> None:
+        self.table.row(text, style="group strong")
+
+    def row(self, text: str, cells: Iterable[str]) -> None:
+        self.table.row(text, *cells, style="indent")
+
+    def metrics(self, *names: str, of: list[Performance] | None = None) -> None:
+        for name in names:
+            self.row(
+                self.say.metrics[name],
+                (fixed(own.metrics[name].value, 3) for own in of or self.held),
+            )
+
+    def auc(self) -> None:
+        self.metrics("auc")
+        for end, text in self.say.each(ENDS).items():
+            gaps = (own.auc_difference for own in self.methods)
+            self.row(text, (fixed(getattr(gap, end), 3, True) if gap else "" for gap in gaps))
+
+
+def _of_an_event(r: Results, say: Words) -> Table:
     note = say(
         "Thresholds other than 0.5 were tuned without the rows scored here. The AUC difference is "
         "paired with no rebalancing."
     )
-    caption = say("Rebalancing methods compared: %(sample)s", sample=say.samples[sample])
-    table = Table(
-        "rebalancing", caption, sentences(note, weighted_note(r.data.weights, say)), flush=True
-    )
-    table.head("", *(say(NAMES[name]) for name in r.rebalancing))
-
-    def row(text: str, cells: Iterable[str]) -> None:
-        table.row(text, *cells, style="indent")
-
-    def metric_rows(results: list[Performance], *names: str) -> None:
-        for name in names:
-            row(say.metrics[name], (fixed(own.metrics[name].value, 3) for own in results))
-
-    table.row(say("Fitting rows"), style="group strong")
-    row(say("Events"), (whole(own.events) for own in methods))
-    row(say("Non-events"), (whole(own.non_events) for own in methods))
+    built = _Methods(r, note, say)
+    methods, youden = built.methods, [own.youden for own in built.methods if own.youden]
+    built.group(say("Fitting rows"))
+    built.row(say("Events"), (whole(own.events) for own in methods))
+    built.row(say("Non-events"), (whole(own.non_events) for own in methods))
     if r.data.weights == "sampling":
-        row(say("Weighted share of events"), (percent(own.event_share) for own in methods))
-    table.row(say("Classification"), style="group strong")
-    row(say("Threshold"), (significant(own.threshold) for own in methods))
+        built.row(say("Weighted share of events"), (percent(own.event_share) for own in methods))
+    built.group(say("Classification"))
+    built.row(say("Threshold"), (significant(own.threshold) for own in methods))
     for cell, text in say.each(CELLS).items():
-        row(text, (whole(getattr(own.confusion_counts, cell)) for own in held))
-    metric_rows(held, "sensitivity", "specificity", "precision", "f1", "accuracy")
-    table.row(say("At any threshold"), style="group strong")
-    metric_rows(held, "auc")
-    for end, text in say.each(ENDS).items():
-        gaps = (own.auc_difference for own in methods)
-        row(text, (fixed(getattr(gap, end), 3, True) if gap else "" for gap in gaps))
-    metric_rows(held, "brier", "calibration_intercept", "calibration_slope")
-    table.row(say("At each method’s own Youden threshold"), style="group strong")
-    row(say("Threshold"), (significant(own.youden.value) for own in methods))
-    metric_rows([own.youden.samples[sample] for own in methods], "sensitivity", "specificity")
-    return table
+        built.row(text, (whole(getattr(own.confusion_counts, cell)) for own in built.held))
+    built.metrics("sensitivity", "specificity", "precision", "f1", "accuracy")
+    built.group(say("At any threshold"))
+    built.auc()
+    built.metrics("brier", "calibration_intercept", "calibration_slope")
+    built.group(say("At each method’s own Youden threshold"))
+    built.row(say("Threshold"), (significant(own.value) for own in youden))
+    built.metrics("sensitivity", "specificity", of=[own.samples[built.sample] for own in youden])
+    return built.table
+
+
+def _of_classes(r: Results, say: Words) -> Table:
+    built = _Methods(r, say("The AUC difference is paired with no rebalancing."), say)
+    built.group(say("Fitting rows"))
+    for name in r.classes:
+        built.row(name, (whole((own.class_sizes or {})[name]) for own in built.methods))
+    built.group(say.metrics["sensitivity"])
+    for name in r.classes:
+        built.row(
+            name, (fixed((own.classes or {})[name]["sensitivity"].value, 3) for own in built.held)
+        )
+    built.group(say("Classification"))
+    built.metrics("macro_sensitivity", "macro_precision", "macro_f1", "accuracy")
+    built.group(say("Of the probabilities"))
+    built.auc()
+    built.metrics("brier", "log_loss")
+    return built.table
 
 
 def _coefficients(r: Results, say: Words) -> Table:
@@ -108,7 +143,9 @@ def _coefficients(r: Results, say: Words) -> Table:
     return table
 
 
-def _figures(r: Results, say: Words) -> dict[str, Figure]:
+def _figures(r: Results, say: Words) -> dict[str, Figure | None]:
+    if r.classes:
+        return {"rebalancing": None}
     figure = Figure(
         say("ROC and calibration curves with and without rebalancing"),
         say(
@@ -120,6 +157,7 @@ def _figures(r: Results, say: Words) -> dict[str, Figure]:
     roc, calibration = roc_chart(figure, say), calibration_chart(figure, say)
     calibration.diagonal()
     for series, (name, own) in enumerate(_fits(r).items()):
+        assert own.roc is not None and own.calibration is not None
         roc.line(own.roc.x, own.roc.y, series, say(NAMES[name]))
         calibration.line(own.calibration.x, own.calibration.y, series, say(NAMES[name]))
     return {"rebalancing": figure}
@@ -154,7 +192,9 @@ def _conclusion(r: Results, say: Words) -> Conclusion | None:
     refits = {
         n: (own, own.auc_difference) for n, own in r.rebalancing.items() if own.auc_difference
     }
-    metrics = (own.samples[headline_of(r).sample].metrics for own, _ in refits.values())
+    metrics = (
+        own.samples[headline_of(r).sample].metrics for own, _ in refits.values() if own.youden
+    )
     intercepts = list(filter(is_known, (own["calibration_intercept"].value for own in metrics)))
     return Conclusion(
         gains=[
@@ -172,7 +212,10 @@ def _conclusion(r: Results, say: Words) -> Conclusion | None:
 
 SECTION = Section(
     "rebalancing",
-    {"rebalancing": _methods, "rebalanced_coefficients": _coefficients},
+    {
+        "rebalancing": lambda r, say: (_of_classes if r.classes else _of_an_event)(r, say),
+        "rebalanced_coefficients": _coefficients,
+    },
     _figures,
     _conclusion,
     applies=lambda r: bool(r.rebalancing),

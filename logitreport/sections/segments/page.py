@@ -10,6 +10,7 @@ from logitreport.document.language import joined, listed
 from logitreport.document.numbers import (
     fixed,
     interval,
+    is_known,
     percent,
     ratio,
     ratio_interval,
@@ -36,8 +37,10 @@ def _segments(r: Index, say: Words) -> Table:
     scored = any(s.auc for s in r.segments.values())
     caption = say("Each segment’s own model, on held-out rows") if scored else say("The segments")
     table = Table("segments", caption)
-    table.head(say.label(r.by), say("Status"), say("Rows"), say("Event rate"))
-    table.head(*[say("AUC"), say.ci(), say("Calibration slope")] * scored, say("Warnings"))
+    rated = any(is_known(s.event_rate) for s in r.segments.values())  # as classes aren't
+    table.head(say.label(r.by), say("Status"), say("Rows"), *[say("Event rate")] * rated)
+    table.head(*[say("AUC"), say.ci()] * scored, *[say("Calibration slope")] * (scored and rated))
+    table.head(say("Warnings"))
     for value, s in r.segments.items():
         name = (
             Markup('<a class="link" href="./%s">%s</a>') % (quote(s.link), value)
@@ -46,9 +49,10 @@ def _segments(r: Index, say: Words) -> Table:
         )
         table.row(name, say(STATUSES[s.status]), style="fail" * (s.status != "ok"))
         if s.status != "failed":
-            table.add(whole(s.rows_used), percent(s.event_rate))
-            if s.auc and s.calibration_slope:
+            table.add(whole(s.rows_used), *[percent(s.event_rate)] * rated)
+            if s.auc:
                 table.add(fixed(s.auc.value), interval(s.auc.low, s.auc.high))
+            if s.calibration_slope:
                 table.add(fixed(s.calibration_slope.value))
             table.add(listed((say.findings[code] for code in s.warnings or ()), "; "))
     return table

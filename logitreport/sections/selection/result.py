@@ -95,13 +95,21 @@ def _steps(choice: Choice, candidates: list[Term]) -> list[Step]:
 
 
 def _lasso(study: Study, selector: Selector, terms: list[str], lasso: Lasso) -> LassoChoice:
-    path, keys, names = lasso.path, study.spec.selection.lasso, selector.design.encoding.names
-    betas = path.beta if study.predicts else np.pad(path.beta, ((0, 0), (1, 0)))  # no intercept
-    beta, coefficients = betas[lasso.chosen] / lasso.scales, np.zeros(len(names))
-    beta[0] -= beta[1:] @ lasso.centres[1:]
-    coefficients[selector.usable] = beta
-    columns = betas.T[1:]
-    entry = np.argsort(-np.count_nonzero(columns, axis=1), kind="stable")
+    path, keys, columns = lasso.path, study.spec.selection.lasso, selector.design.encoding.names
+    likelihood, classes = selector.candidates.likelihood, study.classes
+    to_raw = np.diag(1 / lasso.scales)
+    to_raw[0, 1:] = -lasso.centres[1:] / lasso.scales[1:]
+
+    def named(own: list[str]) -> list[str]:
+        return classes.parameter_names(own) if classes else own[not study.predicts :]
+
+    names = named([columns[k] for k in selector.usable])
+    chosen = likelihood.lifted(to_raw) @ path.beta[lasso.chosen]
+    coefficients = dict.fromkeys(named(columns), 0.0) | dict(
+        zip(names, chosen.tolist(), strict=True)
+    )
+    slopes = np.arange(likelihood.intercepts, likelihood.width)
+    entry = slopes[np.argsort(-np.count_nonzero(path.beta[:, slopes], axis=0), kind="stable")]
     return LassoChoice(
         terms=terms,
         criterion=float(path.error[lasso.chosen]),
@@ -109,13 +117,13 @@ def _lasso(study: Study, selector: Selector, terms: list[str], lasso: Lasso) -> 
         measure=keys.measure,
         lambda_min=float(path.penalties[path.best]),
         lambda_1se=float(path.penalties[path.within_one_se]),
-        coefficients=dict([*zip(names, coefficients.tolist(), strict=True)][not study.predicts :]),
+        coefficients=coefficients,
         penalties=path.penalties,
         error=path.error,
         error_se=path.error_se,
         error_low=path.error - path.error_se,
         error_high=path.error + path.error_se,
-        paths={names[selector.usable[k + 1]]: columns[k] for k in entry},
+        paths={names[k]: path.beta[:, k] for k in entry},
     )
 
 

@@ -1,10 +1,13 @@
 """The models that a study fits, each when it is first asked for."""
 
+from collections.abc import Callable, Hashable
+from copy import copy
 from functools import cached_property
+from typing import Self
 
 from logitreport.data.split import Split
 from logitreport.model.family import Family
-from logitreport.model.fitting import Binary, Fitted
+from logitreport.model.fitting import Fitted, Unmatched
 from logitreport.model.imputation.imputer import plan_imputation
 from logitreport.model.imputation.pooling import PooledFit, Pooling
 from logitreport.model.matched import Matched
@@ -12,6 +15,7 @@ from logitreport.model.preparation import Prepared
 from logitreport.model.procedure import Procedure, Trained
 from logitreport.model.rebalance import Rebalancing
 from logitreport.model.references import References
+from logitreport.model.terms.encoding import Design
 from logitreport.model.validation import Lineup, ModelName, Variant, cross_validate
 from logitreport.spec.keys import Spec
 from logitreport.stats.arrays import Floats
@@ -20,12 +24,14 @@ from logitreport.stats.fitting.inference import Inference
 
 
 class Development:
+    focus: int | None = None
+
     def __init__(
         self, spec: Spec, prepared: Prepared, split: Split, references: References
     ) -> None:
         self._spec, self._split = spec, split
         estimator, imputes = spec.model.estimator, spec.missing.kind == "multiple"
-        family: Family[Fitted] = Binary(estimator)
+        family: Family[Fitted] = Unmatched(estimator)
         if spec.sets is not None:
             family = Matched(estimator)
         self.procedure = Procedure(
@@ -42,15 +48,31 @@ class Development:
             method: Rebalancing(method, references.class_weights, estimator, spec.seed)
             for method in spec.rebalancing.methods
         }
+        self._side_fits: dict[Hashable, tuple[Fitted, Estimates]] = {}
         self.lineup = Lineup(self.procedure, prepared.rivals, variants)
 
     @cached_property
     def trained(self) -> Trained[Fitted]:
         return self.procedure.train(self._split.train)
 
-    @property
+    @cached_property
     def final(self) -> Fitted:
         return self.trained.final
+
+    def focused(self, focus: int) -> Self:
+        _ = self.estimates, self.inference, self.models  # for the copy to share
+        view = copy(self)
+        view.focus, view.final = focus, self.final.focused(focus)
+        return view
+
+    def side_fit(self, key: Hashable, design: Callable[[], Design]) -> tuple[Fitted, Estimates]:
+        """Another model of the same rows. Every class asks for the same ones, so those are kept."""
+        if (found := self._side_fits.get(key)) is None:
+            fitted = self.procedure.family.fit(design())
+            found = fitted, fitted.estimates(self._spec.model)
+            if self._split.train.classes:
+                self._side_fits[key] = found
+        return found[0].focused(self.focus), found[1]
 
     @cached_property
     def inference(self) -> Inference:
@@ -69,7 +91,7 @@ class Development:
 
     @property
     def log_odds(self) -> Floats:
-        return self.final.own_log_odds
+        return self.final.event_log_odds(self.final.own_log_odds)
 
     @cached_property
     def models(self) -> dict[ModelName, Fitted]:

@@ -10,8 +10,14 @@ from logitreport.plain import INLINE, PAGE_ONLY, count
 from logitreport.spec.analysis_keys import ThresholdKeys
 from logitreport.stats.arrays import Floats
 from logitreport.stats.metrics.classification import Classification, Confusion
+from logitreport.stats.metrics.many_classes import (
+    ClassScored,
+    ClassTable,
+    class_probability_metrics,
+)
 from logitreport.stats.metrics.ranking import Ranking, Rule
 from logitreport.stats.metrics.scored import Metric, Scored, probability_metrics
+from logitreport.text import of_class
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,18 @@ class Performance:
     confusion_counts: Confusion | None  # of observations
     confusion_shares: Confusion | None = field(metadata=PAGE_ONLY)  # weighted, of each outcome
     metrics: dict[str, Metric] = field(metadata=INLINE)
+    matrix: dict[str, dict[str, float]] | None = None  # by observed class, then predicted
+    matrix_counts: dict[str, dict[str, float]] | None = None
+    classes: dict[str, dict[str, Metric]] | None = None  # each against the rest
+
+    @property
+    def watched(self) -> dict[str, Metric]:
+        """What a saved model remembers, for `monitor`."""
+        by_class = (self.classes or {}).items()
+        return self.metrics | {
+            of_class("calibration_intercept", name): own["calibration_intercept"]
+            for name, own in by_class
+        }
 
 
 @dataclass(frozen=True)
@@ -76,7 +94,30 @@ class Measurer:
             self._at_fixed[scored, threshold] = self._measure(scored, threshold)
         return self._at_fixed[scored, threshold]
 
+    def _of_classes(self, scored: ClassScored) -> Performance:
+        table, names = ClassTable(scored, self.level), scored.classes.names
+
+        def by_class(cells: Floats) -> dict[str, dict[str, float]]:
+            lines = zip(names, cells.reshape(len(names), -1).tolist(), strict=True)
+            return {name: dict(zip(names, map(count, own), strict=True)) for name, own in lines}
+
+        return Performance(
+            n=count(scored.sampling.observations.sum()),
+            events=np.nan,
+            approximate=scored.fold is not None,
+            confusion=None,
+            confusion_counts=None,
+            confusion_shares=None,
+            metrics=class_probability_metrics(scored, self.level) | table.metrics(),
+            matrix=by_class(table.cells * self.weight_scale),
+            matrix_counts=by_class(table.observations),
+            classes={name: table.of_class(k) for k, name in enumerate(names)},
+        )
+
     def _measure(self, scored: Scored, threshold: float | Floats) -> Performance:
+        """Of several classes, the likeliest is predicted, whatever the threshold."""
+        if isinstance(scored, ClassScored):
+            return self._of_classes(scored)
         if scored not in self._known:
             self._known[scored] = probability_metrics(scored, self.level)
         table = Classification(scored, threshold, self.level)

@@ -13,8 +13,9 @@ from logitreport.model.family import Prediction, Predictor
 from logitreport.model.validation import FINAL, ModelName
 from logitreport.sections.study.performance import Measurer, Tuning
 from logitreport.spec.analysis_keys import ThresholdKeys
-from logitreport.stats.arrays import Floats, logit
+from logitreport.stats.arrays import Floats, Ints, logit
 from logitreport.stats.metrics.calibration import LIMIT
+from logitreport.stats.metrics.many_classes import ClassScored
 from logitreport.stats.metrics.scored import Scored
 from logitreport.stats.resample import Fold
 
@@ -35,6 +36,14 @@ class ExistingScore:
         if self.higher_is_safer:
             values = 1 - values if self.is_probability else -values
         return Prediction(logit(values) if self.is_probability else np.zeros(len(values)), values)
+
+
+def scored_rows(
+    rows: Rows, log_odds: Floats, fold: Ints | None = None, given: Floats | None = None
+) -> Scored:
+    if rows.classes is None:
+        return Scored(rows.y, log_odds, rows.scoring, fold, given)
+    return ClassScored(rows.y, log_odds, rows.scoring, fold, classes=rows.classes)
 
 
 class Predictions:
@@ -76,7 +85,7 @@ class Predictions:
     def _cross_validated(self, name: ModelName, train: Scored) -> Scored:
         rows, pooled = self.samples["cross_validation"], self._pooled.rows
         given = None if train.given is None else train.given[pooled]
-        fixed = Scored(rows.y, train.log_odds[pooled], rows.scoring, self._fold, given)
+        fixed = scored_rows(rows, train.log_odds[pooled], self._fold, given)
         if (log_odds := self._held_out.get(name)) is None:
             return fixed
         shift = log_odds.clip(-LIMIT, LIMIT) - fixed.log_odds.clip(-LIMIT, LIMIT)
@@ -92,7 +101,7 @@ class Predictions:
                 scored = like[sample]
             else:
                 log_odds, given = predictor.predict(rows)
-                scored = Scored(rows.y, log_odds, rows.scoring, given=given)
+                scored = scored_rows(rows, log_odds, given=given)
             fitted = like and scored.given is None
             same = fitted and np.array_equal(scored.log_odds, like[sample].log_odds)
             found[sample] = like[sample] if same else scored

@@ -1,6 +1,9 @@
 """A checked job, with its fit, its predictions and its predictors' usual values."""
 
+from copy import copy
 from functools import cached_property, partial
+
+import numpy as np
 
 from logitreport.data.rows import Rows
 from logitreport.data.split import split_rows
@@ -15,7 +18,8 @@ from logitreport.sections.study.predictions import ExistingScore, Predictions
 from logitreport.sections.study.typical import Held, Plotted
 from logitreport.spec.keys import Spec
 from logitreport.spec.load import Job
-from logitreport.stats.arrays import map_threads
+from logitreport.stats.arrays import Floats, map_threads
+from logitreport.stats.classes import Classes
 
 ON_PROBABILITIES = ("primer", "effects", "evaluation", "comparison", "rebalancing")
 
@@ -59,6 +63,38 @@ class Study:
     def predicts(self) -> bool:
         """Matched sets give no probabilities."""
         return self.spec.sets is None
+
+    @property
+    def classes(self) -> Classes | None:
+        return self.dataset.outcome.classes
+
+    @property
+    def has_event(self) -> bool:
+        """Whether there is one probability to speak of: of the event, or of a class in focus."""
+        return self.predicts and (self.classes is None or self.fit.focus is not None)
+
+    def is_event(self, rows: Rows) -> Floats:
+        """For counts and rates. Without a focus, the last class stands in."""
+        if self.classes is None:
+            return rows.y
+        event = len(self.classes) - 1 if self.fit.focus is None else self.fit.focus
+        return np.asarray(rows.y == event, dtype=float)
+
+    @cached_property
+    def by_class(self) -> dict[str, "Study"]:
+        """The same study with each class in focus, for the parts that speak of one event."""
+        _ = self.held, self.plotted, self.population  # for the copies to share
+        views = {name: copy(self) for name in (self.classes.names if self.classes else ())}
+        for focus, view in enumerate(views.values()):
+            view.fit = self.fit.focused(focus)
+        return views
+
+    @property
+    def with_odds_ratios(self) -> dict[str | None, "Study"]:
+        """Itself, or a nominal study's view of each class but the first."""
+        if self.fit.final.has_odds_ratios:
+            return {None: self}
+        return dict(list(self.by_class.items())[1:])
 
     def concerns(self, term: Term) -> bool:
         """Whether the study is about this term's own estimate, which a covariate's is not."""

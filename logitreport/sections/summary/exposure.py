@@ -9,6 +9,7 @@ from logitreport.data.cells.numbers import parse_number
 from logitreport.document.numbers import (
     amount,
     exact,
+    fixed,
     interval,
     is_known,
     natural_frequencies,
@@ -24,6 +25,7 @@ from logitreport.sections.exposure.cells import (
     is_penalised,
     ratio_cell,
     ratio_values,
+    reference_cell,
     stated,
 )
 from logitreport.sections.exposure.result import Compared, Exposure
@@ -94,7 +96,7 @@ def _comparisons(exposure: Exposure, say: Words) -> list[tuple[str, Ratio, Contr
 def effect_table(r: Results, say: Words) -> Table | None:
     """Two levels have tiles instead."""
     exposure = r.exposure
-    if exposure is None or exposure.kind == "binary":
+    if exposure is None or exposure.kind == "binary" or r.model.kind == "nominal":
         return None
     lines = _comparisons(exposure, say)[:MOST_COMPARISONS]
     caption = say("Estimates, with %(level)s confidence intervals", level=say.percent_level())
@@ -114,6 +116,33 @@ def effect_table(r: Results, say: Words) -> Table | None:
             values.add(ratio(relative.value), ratio_interval(relative.low, relative.high))
             values.add(value, interval(low.values[0], high.values[0]))
     return replace(table, as_values=values) if lines else None
+
+
+def class_effect_table(r: Results, say: Words) -> Table | None:
+    """Each class's risk at the reference, and at the last of the values compared with it."""
+    each = {name: quoted_risks(own.exposure) for name, own in r.classes.items() if own.exposure}
+    if not any(own.contrasts for own in each.values()):
+        return None
+    last = {name: [*own.contrasts.values()][-1] for name, own in each.items()}
+    first, nominal = next(iter(last.values())), r.model.kind == "nominal"
+    caption = say(
+        "Each class where %(name)s is %(value)s rather than %(base)s, with %(level)s confidence "
+        "intervals",
+        name=say.label(exposure_of(r).column),
+        value=first.value,
+        base=first.against,
+        level=say.percent_level(),
+    )
+    table = Table("class_effects", caption, numbered=False)
+    table.over(("", 1), (say("Risk, %%"), 2), ("", 1 + nominal))
+    table.head(r.data.outcome.label, first.against, first.value, say("Risk difference, points"))
+    table.head(*[say("Odds ratio")] * nominal)
+    for index, (name, own) in enumerate(last.items()):
+        risks = (each[name].risks[value].value for value in (own.against, own.value))
+        table.row(name, *(fixed(100 * risk, 1) for risk in risks))
+        table.add(with_bounds(*in_points(own.risk_difference)))
+        table.add(*[ratio_cell(r, own.odds_ratio) if index else reference_cell(say)] * nominal)
+    return table
 
 
 def _tiles(odds: Ratio, contrast: Contrast, say: Words) -> list[Tile]:
@@ -173,7 +202,7 @@ def answer(r: Results, say: Words) -> Answer:
     compared, covariates = exposure.compared[0], exposure.covariates[FINAL_MODEL_NAME]
     final, crude = (
         stated(exposure.models[key][compared.key], compared)
-        if len(exposure.compared) == 1
+        if len(exposure.compared) == 1 and r.model.kind != "nominal"
         else None
         for key in (FINAL_MODEL_NAME, CRUDE_MODEL)
     )
@@ -204,5 +233,6 @@ def answer(r: Results, say: Words) -> Answer:
         e_value=furthest
         if clear and furthest and furthest.e_value.bound > 1 and not exposure.randomised
         else None,
-        unlisted=max(len(_comparisons(exposure, say)) - MOST_COMPARISONS, 0),
+        unlisted=max(len(_comparisons(exposure, say)) - MOST_COMPARISONS, 0)
+        * (r.model.kind != "nominal"),
     )

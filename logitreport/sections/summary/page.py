@@ -1,12 +1,13 @@
 """What page one says: which predictors matter, and by how much."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 from markupsafe import Markup
 
+from logitreport.document.language import joined
 from logitreport.document.numbers import (
     Number,
     amount,
@@ -20,18 +21,24 @@ from logitreport.document.numbers import (
 )
 from logitreport.document.tables import Row, Table
 from logitreport.document.words import Words
+from logitreport.sections.classes.views import class_views
 from logitreport.sections.exhibits import Absolute, Tile
 from logitreport.sections.model.odds_ratio_exhibits import is_switch, mark_of, named_comparison
 from logitreport.sections.model.odds_ratios import OddsRatio, RatioRow
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
-from logitreport.sections.summary.exposure import Answer, answer, effect_table
+from logitreport.sections.summary.exposure import Answer, answer, class_effect_table, effect_table
 from logitreport.sections.summary.result import Shape, is_well_seen
 from logitreport.stats.metrics.scored import Metric
 
 MOST_EFFECTS, MOST_EFFECTS_IF_CROWDED, CROWDING_FINDINGS = 5, 3, 5
-MOST_STRATA_LISTED = 3
+MOST_STRATA_LISTED, MOST_CLASSES_LISTED = 3, 2
 MOST_NAMED, MOST_IN_THE_ANSWER = 4, 3
+TILES = {
+    "binary": ("auc", "calibration_slope"),
+    "nominal": ("accuracy", "auc", "macro_f1"),
+    "ordinal": ("accuracy", "concordance", "weighted_kappa"),
+}
 Form = Literal[
     "unknown", "within", "curve", "line", "levels", "switch", "step", "doubling", "against"
 ]
@@ -48,6 +55,8 @@ class Effect:
     among: int | None = None  # how many comparisons there are, if not all are given
     p: float | None = None  # over all of them, or of the one interaction
     shape: Shape | None = None
+    event: str = ""  # whose odds they are
+    of_class: str = ""
 
 
 def _single_form(r: Results, name: str, row: RatioRow) -> Form:
@@ -97,6 +106,15 @@ def _effect(r: Results, name: str) -> Effect:
     )
 
 
+def _effects(r: Results, name: str, say: Words) -> list[Effect]:
+    """The one, or a nominal model's for each class, the clearest first."""
+    found = [
+        replace(_effect(view, name), event=words.event(), of_class=of_class)
+        for of_class, (view, words) in class_views(r, say, of_odds=True).items()
+    ]
+    return sorted(found, key=lambda own: _ratio(own.strongest).p if own.strongest else np.inf)
+
+
 def _tile(name: str, metric: Metric, write: Callable[[float], Number], say: Words) -> Tile:
     known = is_known(metric.low)
     detail = say.between(write(metric.low), write(metric.high)) if known else say("undefined")
@@ -105,6 +123,7 @@ def _tile(name: str, metric: Metric, write: Callable[[float], Number], say: Word
 
 def _leading(r: Results) -> list[str]:
     crowded = len({finding.code for finding in r.findings}) >= CROWDING_FINDINGS
+    crowded |= r.model.kind == "nominal"
     return r.highlights.leaders[: MOST_EFFECTS_IF_CROWDED if crowded else MOST_EFFECTS]
 
 
@@ -113,11 +132,18 @@ def _main_effects(r: Results, say: Words) -> Table | None:
         return None
     table = Table("main_effects", say("The clearest associations"), whole=MOST_EFFECTS * 4)
     table.head(say("Predictor"), say("Odds ratio (%(ci)s)", ci=say.ci()))
+    if r.model.kind == "nominal":
+        table.note = say("Each class is set against “%(base)s”.", base=r.data.outcome.names[0])
     values = table.as_values = Table("main_effects", table.caption)
     values.head(say("Predictor"), say("OR"), say.ci())
-    for effect in (_effect(r, name) for name in _leading(r)):
-        for row in effect.listed or filter(None, [effect.strongest]):
+    nominal = r.model.kind == "nominal"
+    for effect in (
+        own for name in _leading(r) for own in _effects(r, name, say)[:MOST_CLASSES_LISTED]
+    ):
+        listed = [] if nominal else effect.listed
+        for row in listed or filter(None, [effect.strongest]):
             text, odds = named_comparison(r, effect.name, row, say), _ratio(row)
+            text = joined(effect.of_class, text, between=": ")
             value = ratio(odds.value, odds.low, odds.high)
             table.rows.append(
                 Row([text, with_interval(value, odds.low, odds.high)], mark=mark_of(odds))
@@ -141,7 +167,7 @@ def _absolute(r: Results, say: Words) -> Absolute | None:
         say("“%(name)s”", name=own) if isinstance(own, str) else amount(own, unit)
         for own in leading.values
     ]
-    return Absolute(leading.name, values, *natural_frequencies(leading.risks))
+    return Absolute(leading.name, values, *natural_frequencies(leading.risks), leading.of_class)
 
 
 @dataclass(frozen=True)
@@ -161,6 +187,7 @@ class Facts:
     tiles: list[Tile]
     chosen_threshold: bool
     auc: float
+    by_guessing: float  # the accuracy of always predicting the commonest class
     no_warning: bool
     exposure: Answer | None
 
@@ -169,7 +196,7 @@ def _facts(r: Results, say: Words) -> Facts:
     alpha, ratios = 1 - r.model.level, r.odds_ratios
     clear, leading = r.highlights.clear, _leading(r)
     tested = [name for name, own in ratios.items() if own.test and is_known(own.test.p)]
-    effects = {name: _effect(r, name) for name in clear}
+    effects = {name: _effects(r, name, say)[0] for name in clear}
     rest = [name for name in clear if name not in leading]
     flips = [name for name in clear if any(row.reversed for row in ratios[name].rows)]
     special = [
@@ -177,7 +204,7 @@ def _facts(r: Results, say: Words) -> Facts:
     ]
     metrics = r.evaluation[r.headline.sample].metrics if r.headline else {}
     chosen = r.highlights.chosen_threshold
-    tiles = [_tile(n, metrics[n], fixed, say) for n in ("auc", "calibration_slope") if metrics]
+    tiles = [_tile(n, metrics[n], fixed, say) for n in TILES[r.model.kind] if metrics]
     for name in ("sensitivity", "specificity") if chosen else ():
         tiles.append(_tile(name, metrics[name], lambda value: percent(value, 0), say))
     return Facts(
@@ -196,6 +223,7 @@ def _facts(r: Results, say: Words) -> Facts:
         tiles=tiles,
         chosen_threshold=chosen,
         auc=metrics["auc"].value if metrics else np.nan,
+        by_guessing=metrics["no_information_rate"].value if metrics else np.nan,
         no_warning=all(finding.severity != "warning" for finding in r.findings)
         and not (r.exposure and r.exposure.bent),
         exposure=answer(r, say) if r.exposure else None,
@@ -203,5 +231,11 @@ def _facts(r: Results, say: Words) -> Facts:
 
 
 SECTION = Section(
-    "summary", {"main_effects": _main_effects, "exposure_effects": effect_table}, facts=_facts
+    "summary",
+    {
+        "main_effects": _main_effects,
+        "exposure_effects": effect_table,
+        "class_effects": class_effect_table,
+    },
+    facts=_facts,
 )

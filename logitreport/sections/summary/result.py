@@ -1,11 +1,12 @@
 """Which predictors matter most, the shapes of their curves, and the leading one's risks."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from logitreport.sections.effects.averages import Averages
+from logitreport.sections.effects.averages import averages_of
 from logitreport.sections.model.odds_ratios import ODDS_RATIOS, RatioRow
 from logitreport.sections.model.statements import (
     Statement,
@@ -41,6 +42,7 @@ class Risks:
     name: str
     values: list[float | str]
     risks: list[float]
+    of_class: str | None  # the one whose probability moves most
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,8 @@ def _shape(study: Study, name: str) -> Shape | None:
 
 
 def _leading_risks(study: Study, name: str) -> Risks | None:
-    marks, rows = study.landmarks[name], ODDS_RATIOS.of(study)[name].rows
+    marks, views = study.landmarks[name], study.with_odds_ratios.values()
+    rows = [row for view in views for row in ODDS_RATIOS.of(view)[name].rows]
     known = [
         (own.p, row) for row in rows if (own := row.adjusted) and own.p >= 0 and not row.absent
     ]
@@ -110,11 +113,13 @@ def _leading_risks(study: Study, name: str) -> Risks | None:
     else:
         values = _stated_values(study, name) or [marks.quartiles[0], marks.quartiles[-1]]
         shown = list(values)
-    risks = Averages(study.fit.final).at_values(name, values)[0]
+    views_of: Mapping[Any, Study] = study.by_class or {None: study}
+    each = {k: averages_of(own.fit.final).at_values(name, values)[0] for k, own in views_of.items()}
+    of_class, risks = max(each.items(), key=lambda pair: np.ptp(pair[1]))
     ends = sorted({int(risks.argmin()), int(risks.argmax())})
     if len(ends) < 2 or set(values) & set(study.dataset.variables[name].special):
         return None
-    return Risks(name, [shown[k] for k in ends], risks[ends].tolist())
+    return Risks(name, [shown[k] for k in ends], risks[ends].tolist(), of_class)
 
 
 def compute(study: Study) -> Highlights:

@@ -1,6 +1,6 @@
 """Table 1 as journals print it, and as plain values."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -19,7 +19,7 @@ from logitreport.document.numbers import (
 )
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
-from logitreport.sections.exhibits import weighted_note
+from logitreport.sections.exhibits import panels, weighted_note
 from logitreport.sections.results import Results
 from logitreport.sections.table_one.result import Characteristic, Described
 from logitreport.stats.groups.tests import GroupTest
@@ -126,12 +126,6 @@ def _heading(name: str, size: float) -> Markup:
     return joined(name, f" (n\u00a0=\u00a0{whole(size)})")
 
 
-def _panels(columns: Collection[str], most: int) -> list[list[str]]:
-    """Even runs of the columns of a table that is too wide for the page."""
-    size, names = -(-len(columns) // -(-len(columns) // most)), list(columns)
-    return [names[start : start + size] for start in range(0, len(names), size)]
-
-
 def _panel(r: Results, groups: list[str], say: Words) -> Table:
     """Some of the groups. The first panel has the overall column, and the last the tests."""
     own = r.table_one
@@ -181,5 +175,5 @@ def _values(r: Results, caption: str, say: Words) -> Table:
 def table_one(r: Results, say: Words) -> Table | None:
     if not r.table_one.rows:
         return None
-    first, *rest = (_panel(r, own, say) for own in _panels(r.table_one.groups, GROUPS_ACROSS))
+    first, *rest = (_panel(r, own, say) for own in panels(r.table_one.groups, GROUPS_ACROSS))
     return replace(first, continued=rest, as_values=_values(r, first.caption, say))

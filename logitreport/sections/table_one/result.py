@@ -126,8 +126,7 @@ def _divide(study: Study, groups: Groups | None) -> _Division:
     rows, outcome = study.dataset.rows, study.dataset.outcome
     rows = replace(rows, columns=rows.roles.subgroups | rows.columns)
     if groups is None:
-        sides = [" / ".join(side) for side in (outcome.non_event, outcome.event)]
-        return _Division(rows, rows.y.astype(np.intp), sides, rows.sets)
+        return _Division(rows, rows.labels, outcome.names, rows.sets)
     variable, values = column_of(study.dataset, groups.variables[0])
     index = groups.group_of(values)
     present = np.flatnonzero(np.bincount(index)[: len(groups.names)]).tolist()

@@ -28,7 +28,10 @@ class Inference:
         sampling: Sampling,
         level: float,
         profile: bool,
+        known_variance: float = 0.0,
     ) -> None:
+        """`known_variance` is the part of the intercept's that the design has fixed."""
+        self._known_variance = known_variance
         self._whole, self._separation = fitted, separation
         self.level = level
         costly = fitted.likelihood.profile_work > MOST_PROFILE_WORK
@@ -74,6 +77,8 @@ class Inference:
             root = covariance_root(information)
             inner = root @ root.T
         covariance[np.ix_(self.columns, self.columns)] = inner
+        if self._known_variance and not self.sampling.robust and self._separation is None:
+            covariance[0, 0] -= min(self._known_variance, 1 / np.linalg.inv(inner)[0, 0])
         return covariance
 
     @property

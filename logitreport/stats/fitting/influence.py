@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logitreport.stats.arrays import Floats, Ints, over_blocks, sigmoid
+from logitreport.stats.arrays import Floats, Ints, over_blocks, row_dots, sigmoid
 from logitreport.stats.fitting.binomial import binomial_of
+from logitreport.stats.fitting.many_classes import ManyClasses
 from logitreport.stats.fitting.newton import Fit
 
 
@@ -45,6 +46,48 @@ def influence(fit: Fit, log_odds: Floats, counted: bool) -> Influence:
         leverage=leverage,
         cook=pull / (1 - leverage) / data.width,
     )
+
+
+def _left_out(data: ManyClasses, fit: Fit, w: Floats, rows: slice) -> tuple[Floats, Floats, Floats]:
+    """Each row's hat matrix (n, e, e), the covariance of its log-odds, and its scores (n, e) under
+    a fit that lacks it, by one Newton step (Lesaffre and Albert, Applied Statistics 38, 1989)."""
+    eta, spread = data.log_odds(fit.beta, rows), data.spread(fit.root, rows)
+    hat = data.row_information(eta) @ spread * w[rows, None, None]
+    scores = data.row_scores(eta, data.labels[rows]) * w[rows, None]
+    rest = (1 + 1e-10) * np.eye(data.splits) - hat
+    return hat, spread, np.linalg.solve(rest, scores[:, :, None])[:, :, 0]
+
+
+def class_influence(data: ManyClasses, fit: Fit, counted: bool) -> Influence:
+    """Among several classes a residual has a size and no sign."""
+    w = np.ones(len(data.y)) if counted else data.w
+    leverage, pull = np.empty((2, len(w)))
+
+    def work(rows: slice) -> Floats:
+        hat, spread, scores = _left_out(data, fit, w, rows)
+        leverage[rows] = np.einsum("naa->n", hat)
+        pull[rows] = row_dots(np.einsum("nab,nb->na", spread, scores), scores)
+        return np.zeros(0)
+
+    over_blocks(work, len(w), data.width * data.splits)
+    chances = data.classes.chances(data.log_odds(fit.beta))
+    own = np.clip(chances[np.arange(len(w)), data.labels], np.exp(-36), 1)
+    deviance, rest = np.sqrt(-2 * w * np.log(own)), np.maximum(1 - leverage / data.splits, 1e-10)
+    return Influence(
+        pearson=np.sqrt(w * (1 - own) / own),
+        deviance=deviance,
+        standardized=deviance / np.sqrt(rest),
+        studentized=np.sqrt(deviance**2 + np.maximum(pull, 0) * rest),
+        leverage=leverage,
+        cook=np.maximum(pull, 0) / data.width,
+    )
+
+
+def class_moves(data: ManyClasses, fit: Fit, counted: bool, rows: Ints) -> Floats:
+    """How each of these rows alone moves the parameters."""
+    own = data.take(rows)
+    scores = _left_out(own, fit, np.ones(len(rows)) if counted else own.w, slice(None))[2]
+    return own.by_parameter(own.x[:, :, None] * scores[:, None]) @ fit.covariance
 
 
 def generalised_vif(covariance: Floats, contrasts: Floats, blocks: list[Ints]) -> list[float]:

@@ -84,6 +84,20 @@ class Likelihood(ABC):
         """The smaller model whose parameters, times `basis` (p, fewer), are this one's."""
         return _Along(self.x, self.y, self.w, self.offset, whole=self, basis=basis)
 
+    def around(self, origin: Floats, basis: Floats) -> "Likelihood":
+        """As `along`, with `origin` added to the parameters."""
+        return _Along(self.x, self.y, self.w, self.offset, whole=self, basis=basis, origin=origin)
+
+    def lifted(self, mapping: Floats) -> Floats:
+        """(p, p): what a linear map of the columns' coefficients does to the parameters.
+        No other column's coefficient may depend on the constant's."""
+        return mapping.take(self.column_of, 0).take(self.column_of, 1)
+
+    @property
+    def group_metric(self) -> Floats:
+        """The lasso penalises the root of this quadratic form in each column's parameters."""
+        return np.ones((1, 1))
+
     def independent_columns(self) -> Basis:
         """The columns of `x` whose parameters the rows can tell apart."""
         return independent_columns(self.x, self.w)
@@ -151,6 +165,7 @@ class Likelihood(ABC):
 class _Along(Likelihood):
     whole: Likelihood = field(kw_only=True)
     basis: Floats = field(kw_only=True)
+    origin: Floats | float = field(default=0.0, kw_only=True)
 
     @property
     def column_of(self) -> Ints:
@@ -160,9 +175,10 @@ class _Along(Likelihood):
         return self.whole.empty_start() @ self.basis
 
     def expand(self, beta: Floats) -> Expansion:
-        deviance, score, information, _ = self.whole.expand(self.basis @ beta)
+        deviance, score, information, _ = self.whole.expand(self.origin + self.basis @ beta)
         return Expansion(deviance, score @ self.basis, self.basis.T @ information @ self.basis)
 
     def residuals(self, beta: Floats) -> Sequence[Floats]:
-        columns = self.x.T[self.whole.column_of] * self.whole.residuals(self.basis @ beta)
+        residuals = self.whole.residuals(self.origin + self.basis @ beta)
+        columns = self.x.T[self.whole.column_of] * residuals
         return list(self.basis.T @ columns)

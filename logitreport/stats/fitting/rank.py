@@ -60,7 +60,12 @@ def independent_columns(x: Floats, w: Floats) -> Basis:
     # Columns that are independent on some rows are so on all of them.
     if stride > 4 and _clearly_independent(_gram(x[::stride], w[::stride])):
         return Basis(np.arange(width), np.eye(width))
-    gram = _gram(x, w)
+    return basis_of_gram(_gram(x, w))
+
+
+def basis_of_gram(gram: Floats) -> Basis:
+    """The same, from the columns' sums of squares and products."""
+    width = len(gram)
     if _clearly_independent(gram):
         return Basis(np.arange(width), np.eye(width))
     factor = np.zeros((width, width))

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logitreport.stats.arrays import Bools, Floats, Ints
+from logitreport.stats.arrays import Bools, Floats, Ints, over_blocks
 from logitreport.stats.fitting.binomial import binomial_of
 from logitreport.stats.fitting.conditional import Conditional
 from logitreport.stats.fitting.likelihood import Likelihood
-from logitreport.stats.fitting.newton import Fit, fit
-from logitreport.stats.fitting.rank import Basis, independent_columns
+from logitreport.stats.fitting.many_classes import ManyClasses
+from logitreport.stats.fitting.newton import Fit, descend, fit
+from logitreport.stats.fitting.rank import Basis, basis_of_gram, independent_columns
 
 # A converged fit leaves separated rows beyond these log-odds; others only rarely get there.
 EXTREME = 12.0
@@ -121,3 +122,62 @@ def find_separation_in_sets(fitted: Fit) -> Separation | None:
         return None
     left = _undecided(data, ~extreme)
     return Separation(~left, basis_of(left))
+
+
+@dataclass(frozen=True)
+class ClassSeparation(Separation):
+    """A row may rule out some classes and stay undecided among the rest. `rows` are those that
+    have no doubt left, and `basis` is of the parameters."""
+
+    beta: Floats
+    touched: Bools  # the rows that rule out some class
+    apart: list[int]  # the classes that are told from all the others perfectly
+
+    def limit(self, likelihood: Likelihood) -> Fit:
+        finite, kept = self.basis.recipe @ self.beta, np.eye(len(self.beta))[:, self.basis.kept]
+        rest = likelihood.take(~self.rows & (likelihood.w > 0))
+        # Further out still, so that no profile brings a class back that was ruled out.
+        return descend(rest.around(3 * (self.beta - kept @ finite), kept), finite)
+
+
+def find_separation_of_classes(fitted: Fit) -> ClassSeparation | None:
+    """As `find_separation`, with a margin for each of a row's rivals in place of one a row."""
+    data = fitted.likelihood
+    assert isinstance(data, ManyClasses)
+    rivals, eta = data.rivals, data.log_odds(fitted.beta)
+    if 2 * abs(eta).max() < EXTREME:
+        return None
+    real = np.asarray(rivals.any(axis=2))[data.labels] & (data.w > 0)[:, None]
+
+    def basis_of(pairs: Bools) -> Basis:
+        def work(rows: slice) -> Floats:
+            own = rivals[data.labels[rows]] * pairs[rows, :, None]
+            return data.gram(data.x[rows], own.swapaxes(1, 2) @ own)
+
+        return basis_of_gram(over_blocks(work, len(eta), data.width + data.splits**2))
+
+    extreme = np.zeros(real.shape, dtype=bool)
+    for label, own in enumerate(rivals):
+        extreme[data.labels == label] = eta[data.labels == label] @ own.T > EXTREME
+    extreme &= real
+    if not extreme.any() or not (free := basis_of(real & ~extreme).null_space()).shape[1]:
+        return None
+    rows, which = np.nonzero(extreme)
+    directions = rivals[data.labels[rows], which]
+    moves = data.matrix(free).swapaxes(0, 1)
+    margins = sum(data.x[rows] @ own * directions[:, [k]] for k, own in enumerate(moves))
+    size = np.linalg.norm(margins, axis=1)
+    apart = size > 1e-6
+    if apart.any():
+        apart[apart] = _separable(
+            np.asarray(margins)[apart] / size[apart, None], fitted.beta @ free
+        )
+    if not apart.any():
+        return None
+    extreme[rows[~apart], which[~apart]] = False
+    touched, doubtful = (np.asarray(own.any(axis=1)) for own in (extreme, real & ~extreme))
+    alone = np.flatnonzero(
+        (np.bincount(data.labels, doubtful, len(rivals)) == 0) & (data.totals > 0)
+    )
+    basis = basis_of(real & ~extreme)
+    return ClassSeparation(touched & ~doubtful, basis, fitted.beta, touched, alone.tolist())

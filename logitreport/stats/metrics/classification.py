@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from logitreport.stats.arrays import Floats
+from logitreport.stats.arrays import Floats, Ints, Values
 from logitreport.stats.metrics.scored import Metric, Scored, wald_metric
 from logitreport.stats.uncertainty import critical_value, p_value
 
@@ -26,20 +26,18 @@ def clopper_pearson(hits: float, total: float, level: float) -> tuple[float, flo
     return float(low), float(high)
 
 
-class Classification:
-    """Metrics of a two-by-two table whose cells are tp, fp, fn and tn, in that order."""
+class CellTable:
+    """Rows sorted into cells, and intervals for functions of the cells' weights."""
 
-    def __init__(self, scored: Scored, threshold: float | Floats, level: float) -> None:
-        self._scored, self._level = scored, level
-        self._cell = (2 * (scored.p < threshold) + (scored.y == 0)).astype(np.intp)
-        self.cells = np.bincount(self._cell, scored.w, minlength=4).astype(float)
+    def __init__(self, scored: Scored, cell: Ints, count: int, level: float) -> None:
+        self._scored, self._cell, self._level = scored, cell, level
+        self.cells = np.bincount(cell, scored.w, minlength=count).astype(float)
 
     @property
     def observations(self) -> Floats:
         """The cells as counts, without sampling weights."""
-        return np.bincount(self._cell, self._scored.sampling.observations, minlength=4).astype(
-            float
-        )
+        size = self._scored.sampling.observations
+        return np.bincount(self._cell, size, minlength=len(self.cells)).astype(float)
 
     def _variance(self, gradient: Floats) -> float:
         if self._scored.sampling.robust:
@@ -52,10 +50,12 @@ class Classification:
             return Metric(np.nan, reason=reason)
         value = float(hits / total)
         if self._scored.sampling.robust:
-            gradient = np.zeros(4)
+            gradient = np.zeros(len(self.cells))
             gradient[bottom] = -value / total
             gradient[top] += 1 / total
             variance = self._variance(gradient)
+            if self._scored.sampling.counts is not None and variance < 1e-15 < value * (1 - value):
+                return Metric(value)  # the population's rate, which was given, decides it
             # Korn and Graubard: the exact interval at the sample size that the variance implies.
             rows = self._scored.sampling.take(np.isin(self._cell, bottom)).groups
             total = value * (1 - value) / variance if variance > 1e-12 / rows else rows
@@ -63,15 +63,23 @@ class Classification:
             total *= (critical_value(self._level) / critical_value(self._level, df)) ** 2
         return Metric(value, *clopper_pearson(value * total, total, self._level))
 
-    def _smooth(self, formula: Callable[..., complex], lowest: float, reason: str) -> Metric:
-        """A function of the cells, with its delta-method interval by complex-step derivative."""
+    def _smooth(self, formula: Callable[..., Values], lowest: float, reason: str) -> Metric:
+        """A function of the cells, with its delta-method interval by complex-step derivative.
+        It takes an array for each cell."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            value = float(np.real(formula(*self.cells)))
+            value = float(formula(*self.cells[:, None])[0])
             if not np.isfinite(value):
                 return Metric(np.nan, reason=reason)
-            nudged = self.cells + 1e-20j * np.eye(4)
-            gradient = np.array([formula(*cells).imag for cells in nudged]) * 1e20
+            gradient = formula(*self.cells[:, None] + 1e-20j * np.eye(len(self.cells))).imag * 1e20
         return wald_metric(value, self._variance(gradient), self._scored, self._level, (lowest, 1))
+
+
+class Classification(CellTable):
+    """Metrics of a two-by-two table whose cells are tp, fp, fn and tn, in that order."""
+
+    def __init__(self, scored: Scored, threshold: float | Floats, level: float) -> None:
+        cell = (2 * (scored.p < threshold) + (scored.y == 0)).astype(np.intp)
+        super().__init__(scored, cell, 4, level)
 
     def _tests(self, majority: float) -> dict[str, Metric]:
         tp, fp, fn, tn = self.cells
@@ -114,13 +122,14 @@ class Classification:
         }
 
 
-def _balanced_accuracy(tp: complex, fp: complex, fn: complex, tn: complex) -> complex:
-    return (tp / (tp + fn) + tn / (tn + fp)) / 2
+def _balanced_accuracy(tp: Values, fp: Values, fn: Values, tn: Values) -> Values:
+    return np.asarray((tp / (tp + fn) + tn / (tn + fp)) / 2)
 
 
-def _kappa(tp: complex, fp: complex, fn: complex, tn: complex) -> complex:
-    return 2 * (tp * tn - fp * fn) / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn))
+def _kappa(tp: Values, fp: Values, fn: Values, tn: Values) -> Values:
+    return np.asarray(2 * (tp * tn - fp * fn) / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn)))
 
 
-def _matthews(tp: complex, fp: complex, fn: complex, tn: complex) -> complex:
-    return (tp * tn - fp * fn) / ((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)) ** 0.5
+def _matthews(tp: Values, fp: Values, fn: Values, tn: Values) -> Values:
+    margins = (tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)
+    return np.asarray((tp * tn - fp * fn) / margins**0.5)

@@ -1,8 +1,9 @@
 """Performance of predicted probabilities, with intervals."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -78,16 +79,23 @@ class Scored:
             influence *= np.sqrt(size / np.maximum(size - 1, 1))
         return influence
 
-    def take(self, rows: Ints | Bools) -> "Scored":
-        return Scored(
-            self.y[rows],
-            self.log_odds[rows],
-            self.sampling.take(rows),
-            None if self.fold is None else self.fold[rows],
-            None if self.given is None else self.given[rows],
-            None if self.refit_shift is None else self.refit_shift[rows],
-            self.share * float(self.w[rows].sum() / self.w.sum()),
+    def take(self, rows: Ints | Bools) -> Self:
+        return replace(
+            self,
+            y=self.y[rows],
+            log_odds=self.log_odds[rows],
+            sampling=self.sampling.take(rows),
+            fold=None if self.fold is None else self.fold[rows],
+            given=None if self.given is None else self.given[rows],
+            refit_shift=None if self.refit_shift is None else self.refit_shift[rows],
+            share=self.share * float(self.w[rows].sum() / self.w.sum()),
         )
+
+    @property
+    def size_near_one(self) -> float:
+        """The sample size that Hanley and McNeil's variance implies for an AUC near 1."""
+        events, others = (self.sampling.take(self.y == y).size for y in (1, 0))
+        return 4 * events * others / (events + others)
 
     @property
     def slope_folds(self) -> Ints | None:
@@ -142,8 +150,7 @@ def auc(scored: Scored, level: float) -> Metric:
     variance = scored.sampling.variance(scored.auc_influence)
     delong = wald_metric(value, variance * factor, scored, level, (0, 1))
     if min(value, 1 - value) < 1e-12:
-        events, others = (scored.sampling.take(scored.y == y).size for y in (1, 0))
-        size = 4 * events * others / (events + others)  # Hanley and McNeil's variance, near 1
+        size = scored.size_near_one
     elif scored.fold is not None and variance > 0:
         size = value * (1 - value) / variance
     else:
@@ -174,7 +181,7 @@ def auc_difference(scored: Scored, baseline: Scored, level: float) -> Difference
     return Difference(value, interval.low, interval.high, p)
 
 
-def _mean(values: Floats, scored: Scored, level: float) -> Metric:
+def mean_metric(values: Floats, scored: Scored, level: float) -> Metric:
     value = weighted_mean(values, scored.w)
     variance = scored.sampling.variance((values - value) / scored.w.sum())
     return wald_metric(value, variance, scored, level, (0, np.inf))
@@ -191,10 +198,19 @@ def _calibration(
     return wald_metric(value, variance, scored, level, (-np.inf, np.inf))
 
 
+def calibration_metrics(scored: Scored, level: float) -> dict[str, Metric]:
+    known = scored.y, scored.log_odds, scored.sampling
+    return {
+        "calibration_intercept": _calibration(lambda: calibration.intercept(*known), scored, level),
+        "calibration_slope": _calibration(
+            lambda: calibration.slope(*known, scored.slope_folds), scored, level
+        ),
+    }
+
+
 def probability_metrics(scored: Scored, level: float) -> dict[str, Metric]:
     """The metrics that need no threshold."""
-    y, eta, sampling = scored.y, scored.log_odds, scored.sampling
-    ranking = scored.ranking
+    y, eta, ranking = scored.y, scored.log_odds, scored.ranking
     undefined = None if ranking.pairs else "one_class"
     return {
         "auc": auc(scored, level),
@@ -202,12 +218,7 @@ def probability_metrics(scored: Scored, level: float) -> dict[str, Metric]:
             ranking.average_precision, reason=None if ranking.events else "no_events"
         ),
         "ks": Metric(ranking.ks, reason=undefined),
-        "brier": _mean((y - scored.p) ** 2, scored, level),
-        "log_loss": _mean(np.logaddexp(0, np.minimum(eta * (1 - 2 * y), 36)), scored, level),
-        "calibration_intercept": _calibration(
-            lambda: calibration.intercept(y, eta, sampling), scored, level
-        ),
-        "calibration_slope": _calibration(
-            lambda: calibration.slope(y, eta, sampling, scored.slope_folds), scored, level
-        ),
+        "brier": mean_metric((y - scored.p) ** 2, scored, level),
+        "log_loss": mean_metric(np.logaddexp(0, np.minimum(eta * (1 - 2 * y), 36)), scored, level),
+        **calibration_metrics(scored, level),
     }

@@ -16,6 +16,7 @@ from logitreport.stats.arrays import Floats, Ints, over_blocks, row_dots
 from logitreport.stats.fitting.likelihood import Likelihood, Measure
 from logitreport.stats.fitting.newton import fit_empty
 from logitreport.stats.resample import Fold
+from logitreport.stats.selection.groups import GroupPenalty
 
 PENALTIES = 100
 SPAN, WIDE_SPAN = 1e-4, 1e-2  # the least penalty over the largest; wide is more columns than rows
@@ -75,11 +76,29 @@ def _solve_quadratic(
     return solution
 
 
+@dataclass(frozen=True)
+class _PlainPenalty:
+    """As `GroupPenalty`, for one parameter a column."""
+
+    intercepts: int
+
+    def sizes(self, beta: Floats) -> Floats:
+        return np.abs(beta)
+
+    pulls = sizes
+
+    def solve(self, beta: Floats, score: Floats, information: Floats, cost: Floats) -> Floats:
+        return _solve_quadratic(beta, score, information, cost, self.intercepts)
+
+
 class _Walker:
     """Proximal Newton steps that keep each fold's information until progress slows."""
 
     def __init__(self, likelihood: Likelihood, weights: Floats) -> None:
         self.likelihood, self.weights = likelihood, weights
+        metric = likelihood.group_metric
+        plain = metric.size == 1 and metric[0, 0] == 1
+        self.penalty = _PlainPenalty(likelihood.intercepts) if plain else GroupPenalty(metric)
         self.folds = [replace(likelihood, w=w) for w in weights]
         self.start = np.zeros((len(weights), likelihood.width))
         self.start[:, : likelihood.intercepts] = [fit_empty(fold).beta for fold in self.folds]
@@ -100,7 +119,7 @@ class _Walker:
         for _ in range(MOST_STEPS):
             weights = self.weights if len(active) == len(beta) else self.weights[active]
             deviance, score[active] = self.likelihood.evaluate_each(beta[active], weights)
-            tried = deviance / 2 + row_dots(cost[active], abs(beta[active]))
+            tried = deviance / 2 + row_dots(cost[active], self.penalty.sizes(beta[active]))
             is_better = tried <= value[active] + 1e-9 + 1e-12 * abs(tried)
             overshot, improved = active[~is_better], active[is_better]
             beta[overshot] = (beta[overshot] + accepted[overshot]) / 2
@@ -120,9 +139,7 @@ class _Walker:
     def _step(self, fits: Ints, beta: Floats, score: Floats, cost: Floats) -> tuple[Floats, Floats]:
         """Where these fits' quadratic models are least, and the Newton decrement of going there."""
         information = self.information[fits]
-        target = _solve_quadratic(
-            beta[fits], score[fits], information, cost[fits], self.likelihood.intercepts
-        )
+        target = self.penalty.solve(beta[fits], score[fits], information, cost[fits])
         step = target - beta[fits]
         return target, np.einsum("ki,ki->k", step, np.einsum("kij,kj->ki", information, step))
 
@@ -162,8 +179,8 @@ def _walk(
     """The penalties reached, and each fit's parameters at each of them (k, penalties, p)."""
     walker, costs = _Walker(likelihood, weights), _unit_costs(likelihood, weights)
     slopes, score = slice(likelihood.intercepts, None), likelihood.expand(walker.start[0]).score
-    largest = max(float((abs(score[slopes]) / costs[0, slopes]).max()), 1e-12)
-    is_wide = likelihood.width - likelihood.intercepts > likelihood.w.sum()
+    largest = max(float((walker.penalty.pulls(score)[slopes] / costs[0, slopes]).max()), 1e-12)
+    is_wide = likelihood.x.shape[1] - 1 > likelihood.w.sum()
     span = WIDE_SPAN if is_wide else SPAN
     penalties, shrink = (
         largest * span ** np.linspace(0, 1, PENALTIES),

@@ -1,0 +1,1 @@
+"""An outcome's classes, each taken in turn as the event."""
