@@ -70,6 +70,12 @@ question = _options(
         type=click.Choice(["binary", "nominal", "ordinal"]),
         help="Model each outcome value as a class, without or with an order.",
     ),
+    click.option(
+        "--for",
+        "purpose",
+        type=click.Choice(["prediction"]),
+        help="Fit the model that predicts best, in place of the one with plain odds ratios.",
+    ),
     click.option("--exposure", metavar="COL", help="The one column whose effect is asked about."),
 )
 

@@ -73,6 +73,7 @@ def run(
     outcome: str | None,
     event: str | None,
     kind: str | None,
+    purpose: str | None,
     exposure: str | None,
     data: Path | None,
     overrides: Sequence[str],
@@ -92,6 +93,8 @@ def run(
         )
     if exposure is not None:
         overrides = [f"exposure.column={flow(exposure)}", *overrides]
+    if purpose is not None:
+        overrides = ["model.estimator=smooth", *overrides]
     if kind is not None:
         overrides = [f"outcome.kind={kind}", *overrides]
     with console.progress() as progress, computing(workers, scheduler):
@@ -135,6 +138,7 @@ def init(
     outcome: str,
     event: str | None,
     kind: str | None,
+    purpose: str | None,
     exposure: str | None,
     out: Path | None,
     **reading: Any,
@@ -147,6 +151,7 @@ def init(
     given: dict[str, Any] = {"data": keys.model_dump(exclude_unset=True)}
     given |= {} if exposure is None else {"exposure": {"column": exposure}}
     given |= {} if kind is None else {"outcome": {"kind": kind}}
+    given |= {} if purpose is None else {"model": {"estimator": "smooth"}}
     starter = starter_spec(table, path, outcome, event, given)
     text = starter.text
     if coded := [finding.term for finding in starter.findings]:

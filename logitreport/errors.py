@@ -14,9 +14,9 @@ FindingCode = Literal[
     "missing_by_design", "multiple_imputation", "new_levels", "newly_missing", "no_signal",
     "not_converged", "out_of_range", "outcome_reversed", "overlooked_class", "performance_drop",
     "poor_fit", "poor_overlap", "proportional_odds", "rare_class", "repeated_id", "rows_dropped",
-    "selection", "separation", "small_sample", "sparse_exposure", "sparse_reference",
-    "survey_design", "suspect_code", "threshold", "unmatched_rows", "unscored", "unseen_level",
-    "wald_intervals",
+    "selection", "separation", "small_sample", "smooth_is_better", "sparse_exposure",
+    "sparse_reference", "survey_design", "suspect_code", "threshold", "unmatched_rows", "unscored",
+    "unseen_level", "wald_intervals",
 ]  # fmt: skip
 
 

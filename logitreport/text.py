@@ -21,6 +21,9 @@ def to_translate(message: str) -> str:
     return message
 
 
+WATCHED_BY_CLASS = ("calibration_intercept", "prevalence")
+
+
 def of_class(metric: str, name: str) -> str:
     """The key of one class's metric among those of the whole model."""
     return f"{metric}[{name}]"

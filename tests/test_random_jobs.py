@@ -67,6 +67,16 @@ def random_design(rng, chosen):
     return {"matched": "site"}
 
 
+def with_a_smooth_model(rng, chosen, plain, terms):
+    if rng.random() < 0.4:
+        chosen.setdefault("compare", {})["bent"] = {"estimator": "smooth"}
+        return plain, terms
+    for key in ("exposure", "selection", "rebalancing", "output", "missing"):
+        chosen.pop(key, None)
+    chosen["model"] = {"estimator": "smooth"}
+    return plain, []
+
+
 def random_spec(rng, numbers, levels):
     def pick(options):
         return options[rng.integers(len(options))]
@@ -119,6 +129,8 @@ def random_spec(rng, numbers, levels):
     if rng.random() < 0.2:
         chosen["table_one"] = {"by": pick(numbers + levels)}
     chosen |= random_design(rng, chosen)
+    if rng.random() < 0.3 and "matched" not in chosen and "grade" not in str(chosen):
+        plain, terms = with_a_smooth_model(rng, chosen, plain, terms)
     return {
         "outcome": "y",
         "variables": {"coded": {"special_values": [-9, 999]}},

@@ -199,7 +199,8 @@ def assemble(typed: Typed) -> Dataset:
     rows = _stack(typed, used)
     scale = 1.0 if rows.counted or not len(rows) else float(rows.w.mean())
     lost = _lost_cases(job, typed.without_outcome, typed.columns)
-    losses = _loss_findings(design, found, typed.complete, lost, job.spec.missing.kind == "impute")
+    biased = job.spec.missing.kind == "impute" and not job.spec.model.is_smooth
+    losses = _loss_findings(design, found, typed.complete, lost, biased)
     if job.spec.missing.kind == "multiple":
         losses += skipped_columns(rows, typed.variables)
     return Dataset(

@@ -110,6 +110,7 @@ FINDINGS = {
     "selection": to_translate("Terms were selected"),
     "separation": to_translate("Separation"),
     "small_sample": to_translate("Small sample"),
+    "smooth_is_better": to_translate("A smooth model predicts better"),
     "sparse_reference": to_translate("A thin reference level"),
     "suspect_code": to_translate("Values read as codes"),
     "threshold": to_translate("The threshold"),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any
 
 from markupsafe import Markup, escape
@@ -10,7 +11,7 @@ from markupsafe import Markup, escape
 from logitreport.document import vocabulary
 from logitreport.document.language import Language, joined, listed
 from logitreport.document.numbers import MISSING, amount, exact, fixed, is_known, significant, whole
-from logitreport.text import of_class
+from logitreport.text import WATCHED_BY_CLASS, of_class
 
 AFFIRMATIVE = ("1", "yes", "y", "true", "예")
 LONG_LABEL = 18
@@ -80,9 +81,8 @@ class Words(Language):
         self.metrics = self.each(vocabulary.METRICS)
         if subject.event and subject.event.classes:
             self.metrics["auc"] = self("AUC, mean over classes")
-            for name in subject.event.classes:
-                own = joined(self.metrics["calibration_intercept"], ", ", name)
-                self.metrics[of_class("calibration_intercept", name)] = own
+            for name, metric in product(subject.event.classes, WATCHED_BY_CLASS):
+                self.metrics[of_class(metric, name)] = joined(self.metrics[metric], ", ", name)
         self.methods = self.each(vocabulary.METHODS)
         self.left_out = self.each(vocabulary.LEFT_OUT)
         self.verdicts = self.each(vocabulary.VERDICTS)

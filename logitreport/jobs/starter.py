@@ -26,7 +26,8 @@ from logitreport.spec.dump import dump, flow
 from logitreport.spec.load import Job, KeyProblem, Origin, load_job
 from logitreport.stats.arrays import map_threads
 
-RARE = 0.2
+RARE, THIN_REFERENCE = 0.2, 0.25  # of all rows; of the commonest class
+RIVALLED_CELLS, RIVALLED_COLUMNS = 250_000, 300  # past these, a smooth rival would slow the run
 MOSTLY_MISSING, FEW_INCOMPLETE = 0.4, 0.05
 IMPUTATION_WORK, FEWEST_IMPUTATIONS = 2e8, 5
 # A code gets an indicator with this many rows and of each outcome, or with this share of all rows.
@@ -73,7 +74,8 @@ def _roles(keys: dict[str, Any], table: Table) -> dict[str, Any]:
     gaps = {n: gap for n, gap in zip(others, missing, strict=True) if gap.any() and not gap.all()}
     kept_whole = reader.job.spec.missing.kind != "drop" or _would_impute(keys)
     for name in sorted(gaps, key=lambda name: -gaps[name].sum()):
-        sparse = gaps[name].mean() > MOSTLY_MISSING or (~gaps[name]).sum() < 2 * FEWEST_KNOWN
+        sparse = gaps[name].mean() > MOSTLY_MISSING and not reader.job.spec.model.is_smooth
+        sparse = sparse or (~gaps[name]).sum() < 2 * FEWEST_KNOWN
         if not sparse and (kept_whole or np.logical_or.reduce(list(gaps.values())).mean() <= 0.5):
             break
         roles.setdefault("exclude", []).append(name)
@@ -150,6 +152,20 @@ def _add_rules(keys: dict[str, Any], name: str, rules: dict[str, list[str]]) -> 
         entry[key] = [*(earlier if isinstance(earlier, list) else [earlier]), *values]
 
 
+def _choose_reference(keys: dict[str, Any], dataset: Dataset) -> None:
+    """Every nominal class is compared with the first, so a thin one blurs them all."""
+    outcome, rows = dataset.outcome, dataset.rows
+    if (
+        outcome.classes
+        and not outcome.classes.ordered
+        and not dataset.rules[outcome.name].given("reference", "levels")
+    ):
+        sizes = rows.by_class(rows.sampling.observations)
+        if sizes[0] < THIN_REFERENCE * sizes.max():
+            own = keys.setdefault("variables", {}).setdefault(keys["outcome"]["column"], {})
+            own["reference"] = outcome.names[sizes.argmax()]
+
+
 def _methods(prepared: Prepared) -> dict[str, Any]:
     """As many as stay quick for a table of this size."""
     rows, columns = prepared.dataset.rows.total, prepared.width
@@ -188,6 +204,8 @@ def _lines(keys: dict[str, Any], prepared: Prepared, given: dict[str, Any]) -> l
         "variables": "These values look like codes. Each special value has its own effect; those "
         "with too few rows count as missing. If they are real, write missing_values: [] instead.",
     }
+    if not any(own.keys() - {"reference"} for own in keys.get("variables", {}).values()):
+        reasons["variables"] = "The first class has few rows, so the commonest is the reference."
     lines = []
     for key, value in keys.items():
         lines += [_comment(reasons[key])] if key in reasons and key not in given else []
@@ -241,8 +259,8 @@ def _exposure_hints(exposure: str, covariates: list[str]) -> list[str]:
 
 
 def _prediction_lines(keys: dict[str, Any], prepared: Prepared) -> list[str]:
-    rows, lines = prepared.dataset.rows, []
-    if "selection" not in keys and "weights" not in keys:
+    rows, lines, smooth = prepared.dataset.rows, [], _job(keys).spec.model.is_smooth
+    if "selection" not in keys and "weights" not in keys and not smooth:
         selection = _methods(prepared)
         lines += [
             "",
@@ -254,6 +272,11 @@ def _prediction_lines(keys: dict[str, Any], prepared: Prepared) -> list[str]:
             "selection:",
             dump(selection, "  "),
         ]
+    predictors = len(prepared.terms)
+    quick = len(rows) * predictors <= RIVALLED_CELLS and prepared.width <= RIVALLED_COLUMNS
+    if quick and not (smooth or rows.classes or rows.sets is not None or "compare" in keys):
+        lines += ["", _comment("Would curves and shrinkage predict better?")]
+        lines.append(dump({"compare": {"smooth": {"estimator": "smooth"}}}))
     rarer = float(rows.by_class(rows.w).min()) / rows.total
     if rarer < RARE * 2 / rows.class_count and rows.sets is None:
         methods = ["weights", "oversample", "undersample", "smote", "rose"]
@@ -263,7 +286,8 @@ def _prediction_lines(keys: dict[str, Any], prepared: Prepared) -> list[str]:
             reason = f"The rarest class is {rarer:.1%} of rows, so it would seldom be predicted."
         lines += ["", _comment(reason)]
         rare: dict[str, object] = {} if rows.classes else {"threshold": "youden"}
-        rare["rebalancing"] = {"methods": methods[:3:2] if large else methods}
+        if not smooth:
+            rare["rebalancing"] = {"methods": methods[:3:2] if large else methods}
         lines += [f"{key}: {flow(value)}" for key, value in rare.items() if key not in keys]
     return lines
 
@@ -302,6 +326,7 @@ def starter_spec(
         skipped = [] if "missing" in given else _skipped(keys, found.dataset)
         if design or settled or skipped:
             found = with_roles(skipped)
+        _choose_reference(keys, found.dataset)
         if _would_impute(keys) and _incomplete(found)[0] > FEW_INCOMPLETE:
             keys["missing"] = _imputation(found)
     except InputError as error:

@@ -79,12 +79,17 @@ class Fitted:
         return self.design.encoding
 
     @property
-    def estimator(self) -> Literal["ml", "firth"]:
+    def estimator(self) -> Literal["ml", "firth", "smooth"]:
         return "ml" if self.fit is self.ml else "firth"
 
     @property
     def parameters(self) -> int:
         return len(self.columns)
+
+    @property
+    def size(self) -> float:
+        """The parameters as AIC counts them."""
+        return self.parameters
 
     @property
     def coefficients(self) -> Floats:
@@ -144,7 +149,7 @@ class Fitted:
         """AIC and BIC at the maximum likelihood; NaN under sampling weights."""
         rows = self.design.rows
         deviance = self.ml_deviance if rows.counted else np.nan
-        return deviance + 2 * self.parameters, deviance + rows.bic_penalty * self.parameters
+        return deviance + 2 * self.size, deviance + rows.bic_penalty * self.size
 
     @cached_property
     def own_log_odds(self) -> Floats:
@@ -217,12 +222,20 @@ class Fitted:
             values[~self.separation.estimable(self.to_raw)] = np.nan
         return dict(zip(self.names, values.tolist(), strict=True))
 
+    @property
+    def known_variance(self) -> float:
+        """Of the intercept: the counts of each outcome were chosen, and the shift undoes them."""
+        rows = self.design.rows
+        return float((1 / rows.by_class(rows.w)).sum()) if self.shift else 0.0
+
     def inference(self, keys: ModelKeys) -> Inference:
         limit = self.separation if self.estimator == "ml" else None
         rows, profile = self.design.rows, keys.intervals == "profile"
-        # The counts of cases and controls were chosen, and the shift takes their ratio out.
-        chosen = float((1 / rows.by_class(rows.w)).sum()) if self.shift else 0.0
-        return Inference(self.fit, limit, rows.sampling, keys.level, profile, chosen)
+        found = Inference(self.fit, limit, rows.sampling, keys.level, profile, self.known_variance)
+        # Over so many nearly infinite coefficients, Wald's tests would find nothing at all.
+        if self.of_classes and self.separation and found.test_method == "wald":
+            found.unpenalised = self.ml_inference(keys)
+        return found
 
     def estimates(self, keys: ModelKeys) -> Estimates:
         return self.inference(keys)

@@ -14,6 +14,7 @@ from logitreport.data.rows import without_codes
 from logitreport.data.table import MOST_CELLS
 from logitreport.data.typed_columns import TableSource, Typed, type_columns
 from logitreport.errors import InputError, Problems, shown
+from logitreport.model.smooth import smooth_terms
 from logitreport.model.terms.encoding import count_columns
 from logitreport.model.terms.kinds import Plain, with_parts, written_term
 from logitreport.model.terms.term import Term, Transform
@@ -31,6 +32,7 @@ class Prepared:
     terms: list[Term]
     rivals: dict[str, list[Term]]
     adjustments: dict[str, list[Term]]  # the covariates of an exposure's named models
+    smooth_rivals: dict[str, list[Term]]
     width: int  # the columns that the terms make, the constant aside
 
 
@@ -123,7 +125,7 @@ def prepare(job: Job, source: TableSource, refuse_doubts: bool = True) -> Prepar
     rivals = {
         name: terms_of(rival.predictors)
         for name, rival in spec.compare.items()
-        if rival.predictors is not None
+        if rival.predictors is not None and rival.estimator is None
     }
     adjustments = {}
     if spec.exposure is not None:
@@ -138,6 +140,16 @@ def prepare(job: Job, source: TableSource, refuse_doubts: bool = True) -> Prepar
     _check_for_counts(job, dataset)
     if refuse_doubts and (sets := next((own for own in dataset.set_columns if own.role), None)):
         raise sets_error(typed, sets)
-    models = (terms, *rivals.values(), *adjustments.values())
+
+    def smoothed(own: list[Term]) -> list[Term]:
+        return smooth_terms((n for t in own for n in t.variables), dataset.variables, dataset.rows)
+
+    smooth_rivals = {
+        name: smoothed(terms if rival.predictors is None else terms_of(rival.predictors))
+        for name, rival in spec.compare.items()
+        if rival.estimator
+    }
+    terms = smoothed(terms) if spec.model.is_smooth else terms
+    models = (terms, *rivals.values(), *adjustments.values(), *smooth_rivals.values())
     widths = [_checked_width(job, dataset, own) for own in models]
-    return Prepared(dataset, terms, rivals, adjustments, widths[0])
+    return Prepared(dataset, terms, rivals, adjustments, smooth_rivals, widths[0])

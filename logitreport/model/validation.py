@@ -34,7 +34,8 @@ class Lineup(Generic[AnyFit]):
     """Every model that the report scores: ours, its rivals and its rebalanced refits."""
 
     procedure: Procedure[AnyFit]
-    rivals: dict[str, list[Term]]
+    rivals: dict[str, list[Term]]  # fitted to the same completed rows as ours
+    other_procedures: dict[str, Procedure[AnyFit]]  # rivals that start from the rows as given
     variants: dict[str, Variant[AnyFit]]
 
     def fit(
@@ -43,6 +44,8 @@ class Lineup(Generic[AnyFit]):
         procedure, final, near = self.procedure, trained.final, near or {}
         models = {FINAL: final}
         by_terms = {frozenset(final.encoding.terms): final}
+        if not procedure.selection.changes_terms:  # though its family may have added some
+            by_terms[frozenset(procedure.terms)] = final
         own = {"full": procedure.terms, "selected": trained.selected}
         for name, terms in (own | self.rivals).items():
             key = ModelName(name)
@@ -55,6 +58,8 @@ class Lineup(Generic[AnyFit]):
                     design = procedure.design(terms, trained.full.rows)
                 by_terms[frozenset(terms)] = procedure.family.fit(design, near.get(key))
             models[key] = by_terms[frozenset(terms)]
+        for name, other in self.other_procedures.items():
+            models[ModelName(name)] = other.train(trained.rows).final
         for name, refit in self.variants.items():
             models[ModelName(name, rebalanced=True)] = refit(final, index)
         return models

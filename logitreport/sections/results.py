@@ -35,6 +35,7 @@ from logitreport.sections.exposure.result import EXPOSURE, Exposure
 from logitreport.sections.findings.checks import Check, alarm_codes, apply_rules, by_urgency
 from logitreport.sections.imputation.result import IMPUTATION, Imputation
 from logitreport.sections.model.coefficients import Coefficient
+from logitreport.sections.model.importance import IMPORTANCE, Importance
 from logitreport.sections.model.odds_ratios import CRUDE, ODDS_RATIOS, PredictorRatios
 from logitreport.sections.model.result import FINAL_MODEL, FinalModel
 from logitreport.sections.part import Part
@@ -68,6 +69,7 @@ class Results:
     selection: dict[Method, Selected] = by(SELECTION)
     refinement: Refinement | None = by(REFINEMENT)
     model: FinalModel = by(FINAL_MODEL)
+    importance: dict[str, Importance] = by(IMPORTANCE, dict)
     odds_ratios: dict[str, PredictorRatios] = by(ODDS_RATIOS)
     crude: dict[str, Coefficient] = by(CRUDE)
     marginal_effects: dict[str, MarginalEffect] = by(MARGINAL_EFFECTS, dict)

@@ -39,13 +39,24 @@ Scale = Literal["probability", "odds", "log_odds"]
 
 
 class ModelKeys(Keys):
-    estimator: Literal["auto", "ml", "firth"] = key(
-        "auto", "`auto` is maximum likelihood, and Firth's penalty under separation."
+    estimator: Literal["auto", "ml", "firth", "smooth"] = key(
+        "auto",
+        "`auto` is maximum likelihood, and Firth's penalty under separation. `smooth` is the "
+        "penalised additive model, for prediction.",
     )
     intervals: Literal["profile", "wald"] = key(
         "profile", "Clusters, sampling weights and multiple imputation always use `wald`."
     )
     level: float = key(0.95, "The confidence level.", ge=0.5, le=0.9999)
+
+    @property
+    def is_smooth(self) -> bool:
+        return self.estimator == "smooth"
+
+    @property
+    def of_terms(self) -> Literal["auto", "ml", "firth"]:
+        """The estimator for any model that isn't smooth, such as a rival's."""
+        return "auto" if self.estimator == "smooth" else self.estimator
 
 
 class LassoKeys(Keys):
@@ -79,6 +90,9 @@ class RivalKeys(Keys):
     predictors: Annotated[list[TermEntry], EachOnce] | None = key(
         None, "Its terms. A bare list means the same."
     )
+    estimator: Literal["smooth"] | None = key(
+        None, "Makes it the smooth model, of its `predictors` or else the final model's candidates."
+    )
     score: Text | None = key(None, "A column of existing predictions.")
     higher: Literal["riskier", "safer"] | None = key(
         None,
@@ -89,8 +103,8 @@ class RivalKeys(Keys):
     def _one_form(self) -> Self:
         if self.higher and self.score is None:
             raise ValueError("higher goes with score, as in {score: bureau, higher: safer}")
-        if len(self.given("predictors", "score")) != 1:
-            raise ValueError("write a list of predictors, or {score: COLUMN}")
+        if bool(self.given("predictors", "estimator")) == (self.score is not None):
+            raise ValueError("write a list of predictors, {estimator: smooth}, or {score: COLUMN}")
         return self
 
 

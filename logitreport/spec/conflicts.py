@@ -47,6 +47,7 @@ def _needing_two_classes(spec: "Spec") -> dict[str, object]:
         **{key: key in given for key in ("threshold", "diagnostics")},
         "matched": spec.sets,
         "offset": spec.offset and outcome.kind == "nominal",
+        "the smooth model": spec.model.is_smooth or any(r.estimator for r in spec.compare.values()),
         "a rival's score": any(rival.score for rival in spec.compare.values()),
         "selection.lasso.measure: auc": spec.selection.lasso.measure == "auc",
         "output.primer": spec.output.primer or "primer" in (spec.output.sections or ()),
@@ -65,7 +66,25 @@ def _with_the_outcome(spec: "Spec") -> Iterator[str]:
             yield f"checks.events can't be combined with kind: {kind}; check rows instead"
 
 
+def _with_the_smooth_model(spec: "Spec") -> Iterator[str]:
+    lists = [rival.predictors for rival in spec.compare.values() if rival.estimator]
+    lists += [spec.predictors] * spec.model.is_smooth
+    if any(entry.kind != "column" for own in lists for entry in own or ()):
+        yield "the smooth model finds its own curves and interactions; list its predictors by name"
+    given = spec.model_fields_set
+    unsupported = {
+        **{key: key in given for key in ("exposure", "selection", "rebalancing", "diagnostics")},
+        "matched": spec.sets,
+        "missing: multiple": spec.missing.kind == "multiple",
+        "model.intervals": "intervals" in spec.model.model_fields_set,
+        "output.primer": spec.output.primer or "primer" in (spec.output.sections or ()),
+    }
+    for key in (key for key, own in unsupported.items() if own and spec.model.is_smooth):
+        yield f"{key} can't be combined with the smooth model; remove one"
+
+
 def design_conflicts(spec: "Spec") -> Iterator[str]:
+    yield from _with_the_smooth_model(spec)
     yield from _with_the_outcome(spec)
     if spec.sets is not None:
         yield from _with_matching(spec)

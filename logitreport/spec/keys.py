@@ -74,6 +74,18 @@ class Spec(Keys):
     checks: CheckKeys = key(CheckKeys.model_construct(), "Rules that make the exit status 3.")
     output: OutputKeys = key(OutputKeys.model_construct(), "What is written, and where.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _smooth_keeps_incomplete_rows(cls, written: object) -> object:
+        model = written.get("model") if isinstance(written, dict) else None
+        if (
+            isinstance(written, dict)
+            and isinstance(model, dict)
+            and model.get("estimator") == "smooth"
+        ):
+            return {"missing": "impute", **written}
+        return written
+
     @model_validator(mode="after")
     def _compatible(self) -> Self:
         if self.exclude and self.predictors is not None:

@@ -7,6 +7,8 @@ import pytest
 from support import TABLES, codes, command, differences, results_in, simulated, text_of
 
 from logitreport import InputError, analyze, load_model, monitor
+from logitreport.document.words import Words
+from logitreport.sections.evaluation.class_exhibits import class_figures
 
 both = pytest.mark.parametrize("kind", ["nominal", "ordinal"])
 NAMES = np.array(["low", "mid", "high"])
@@ -200,3 +202,39 @@ def test_an_earlier_run_and_segments(kind, tmp_path):
     turned = run(kind, graded(11), previous=str(tmp_path), variables={"y": {"levels": [2, 1, 0]}})
     assert turned.results.alarms == ["outcome_reversed"]
     assert "Event rate" not in text_of(run(kind, graded(12, 900), by="g"))
+
+
+def test_the_heat_maps_shades_and_counts_are_under_the_same_labels():
+    analysis = run("nominal", graded(0))
+    chart = class_figures(analysis.results, Words({}, analysis.subject()))["confusion"].charts[0]
+    layer, matrix = chart.layers[0], analysis.results.evaluation["cross_validation"].matrix
+    assert list(layer.y) == [0, 1, 2]  # as they are painted
+    for name, shades, texts in zip(chart.y.names, layer.values, layer.texts, strict=True):
+        counts = np.array([*matrix[name].values()])
+        assert (list(map(int, texts)), shades) == (
+            list(counts),
+            pytest.approx(counts / counts.sum()),
+        )
+
+
+def test_an_exposure_whose_odds_are_not_proportional_takes_nominal_risks():
+    frame = graded(3, 1500, upper_slope=-0.2).assign(a=lambda own: (own.a > 0) * 1)
+    ordinal, nominal = (run(kind, frame, exposure="a").to_dict() for kind in ("ordinal", "nominal"))
+    assert ordinal["exposure"]["nominal_risks"]
+    assert (
+        differences(*(own["classes"]["1"]["exposure"]["risks"] for own in (nominal, ordinal))) == []
+    )
+
+
+def test_a_perfectly_ordered_outcome_has_tests_of_a_believable_size():
+    frame = graded(4, 70).assign(y=lambda own: np.digitize(own.a, [-1, -0.3, 0.3, 1]))
+    model = run("ordinal", frame).results.model
+    assert (
+        100 < model.term_tests["a"].statistic < model.lr_test.statistic < 1.2 * model.null_deviance
+    )
+
+
+def test_monitor_names_a_class_that_has_vanished():
+    model, new = run("nominal", graded(8, 2000)).model, graded(9, 2000)
+    found = monitor(model, new[new.y != 1]).results.findings
+    assert "prevalence[1]" in [own.figures.get("metric") for own in found]

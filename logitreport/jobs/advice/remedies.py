@@ -207,9 +207,15 @@ def _misfit(study: Study, finding: Finding) -> Advice | None:
         return None
     if not study.fit.final.blocks and study.spec.offset:
         return Advice(finding.code, "Make the offset a predictor, so that its slope is fitted.")
+    if study.classes and study.classes.ordered:
+        return Advice(finding.code, "See whether kind: nominal predicts the classes better.")
     if finding.code != "miscalibration":
         return Advice(finding.code, "Try interactions or splines of the strongest predictors.")
-    if finding.figures["kind"] == "slope" and finding.figures["slope"] < 1:
+    if (
+        finding.figures["kind"] == "slope"
+        and finding.figures["slope"] < 1
+        and not study.spec.model.is_smooth
+    ):
         return Advice(finding.code, "Use fewer terms, as with selection: {use: lasso}.")
     return Advice(finding.code, "Recalibrate the model before using its risks as probabilities.")
 
@@ -253,6 +259,7 @@ _IN_WORDS: dict[FindingCode, str] = {
     "inexact_search": "List fewer predictors, for an exact best subset.",
     "not_converged": "Look for extreme values in the predictors or the offset.",
     "outcome_reversed": "Check how the outcome is coded before using this model.",
+    "smooth_is_better": "To predict, add --for prediction, or write model: {estimator: smooth}.",
     "small_sample": "List fewer predictors, or gather more rows.",
     "suspect_code": "Check the codes under variables in spec.yaml against the codebook.",
     "unseen_level": "Merge rare levels with recode; predict leaves unknown ones unscored.",

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
+from itertools import groupby, product
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from logitreport.model.saved.record import FORMAT, MODEL_FILE, NO_MODEL, REJECTE
 from logitreport.model.saved.scoring import Model
 from logitreport.model.terms.coding import Coding
 from logitreport.spec.report_keys import METRICS_BY_KIND
-from logitreport.text import of_class
+from logitreport.text import WATCHED_BY_CLASS, of_class
 
 
 def read_versioned(path: Path, what: str, newest: int) -> dict[str, Any]:
@@ -60,7 +61,7 @@ def _is_sound_coding(coding: Coding, model: Model) -> bool:
         and len(coding.names) == len(coding.centres) == len(coding.scales)
         and _finite(coding.fill, *coding.shares, *coding.centres, *coding.scales)
         and all(scale > 0 for scale in coding.scales)
-        and _rises(coding.knots)
+        and _rises([knot for knot, _ in groupby(coding.knots)])
         and _rises(term.cuts)
         and (coding.fill is not None or not (coding.indicator or coding.special))
         and set(coding.marked) <= set(coding.special) == set(variable.special)
@@ -134,7 +135,9 @@ def _damage(model: Model) -> Iterator[str]:
         model.score_baseline, outcome.classes.names if outcome.classes else None
     ):
         yield "its score_baseline is inconsistent"
-    watched = {of_class("calibration_intercept", own) for own in outcome.names if outcome.classes}
+    watched = {
+        of_class(*own) for own in product(WATCHED_BY_CLASS, outcome.names) if outcome.classes
+    }
     if not watched | set(METRICS_BY_KIND[kind]) <= model.held_out.keys():
         yield "its held_out metrics are incomplete"
 

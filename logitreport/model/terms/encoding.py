@@ -55,7 +55,8 @@ class Encoding:
     def choices(self, term: Term) -> list[list[Factor]]:
         """For each factor of the term's columns, what it can be."""
         if isinstance(term, Product):
-            return [[(c.term, k) for k in range(c.own_width)] for c in self._parts(term)]
+            widths = ((c.term, min(c.own_width, term.most_columns)) for c in self._parts(term))
+            return [[(part, k) for k in range(width)] for part, width in widths]
         return [[(term, k) for k in range(len(self.coding[term].names))]]
 
     @cached_property

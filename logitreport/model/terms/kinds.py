@@ -11,11 +11,12 @@ from pydantic_core import core_schema
 
 from logitreport.data.cells.numbers import number_text
 from logitreport.data.rows import Variable
-from logitreport.model.terms.term import Product, Summands, Term, Transform
+from logitreport.model.terms.term import Product, StoredKind, Summands, Term, Transform
 from logitreport.spec.terms import KNOTS, Kind, TermKeys
 from logitreport.stats.arrays import Bools, Floats, Values
 from logitreport.stats.distribution import Distribution
 from logitreport.stats.splines import cube_coefficients, harrell_knots, spline_basis
+from logitreport.stats.waves import quantile_knots, wave_columns, wave_table
 from logitreport.text import to_translate
 
 
@@ -172,8 +173,61 @@ class Interaction(Product):
         return ":".join(written[factor] for factor in self.factors())
 
 
-CLASSES: dict[Kind, type[Term]] = {
-    own.kind: own for own in (Plain, Log, Bins, Spline, Square, Interaction)
+@dataclass(frozen=True)
+class Smooth(Transform):
+    """A predictor of the smooth model: a factor's levels, or a number's curve of `knots` waves."""
+
+    kind: StoredKind = field(default="smooth", init=False)
+
+    learns_knots = True
+    needs_numbers = readable = has_odds_ratios = False
+
+    @property
+    def name(self) -> str:
+        return self.variables[0]
+
+    def levels(self, variable: Variable) -> tuple[str, ...] | None:
+        return variable.levels
+
+    def learn_knots(self, seen: Distribution) -> tuple[float, ...]:
+        return quantile_knots(seen)
+
+    def suffixes(self, knots: Sequence[float]) -> list[str]:
+        return [f"[{k + 1}]" for k in range(len(wave_table(tuple(knots), self.knots)[1]))]
+
+    def code_suffix(self, code: str) -> str:
+        return f"[code {code}]"
+
+    def columns(self, values: Floats, knots: tuple[float, ...]) -> Iterator[Floats]:
+        yield from wave_columns(values, knots, self.knots)
+
+    def r_call(self, name: str, knots: Sequence[float]) -> str:
+        return f"s({name})" if len(knots) > 2 else name
+
+
+@dataclass(frozen=True)
+class SmoothPair(Product):
+    """The products of two smooth predictors' gentlest columns. Each of them is still stated alone,
+    with the other at its usual value."""
+
+    kind: StoredKind = field(default="smooth_pair", init=False)
+
+    needs_numbers = has_odds_ratios = False
+    most_columns = 5
+
+    @property
+    def name(self) -> str:
+        return ":".join(self.variables)
+
+    def factors(self) -> list[Transform]:
+        return [Smooth((name,), knots=self.knots) for name in self.variables]
+
+    def r_formula(self, written: Mapping[Term, str]) -> str:
+        return ":".join(written[factor] for factor in self.factors())
+
+
+CLASSES: dict[StoredKind, type[Term]] = {
+    own.kind: own for own in (Plain, Log, Bins, Spline, Square, Interaction, Smooth, SmoothPair)
 }
 
 
@@ -193,7 +247,7 @@ def with_parts(terms: Iterable[Term]) -> list[Term]:
 
 
 class _Stored(BaseModel, defer_build=True):
-    kind: Kind
+    kind: StoredKind
     variables: tuple[str, ...]
     cuts: tuple[float, ...] = ()
     knots: int = 0

@@ -13,6 +13,7 @@ from logitreport.spec.terms import Kind, TermKeys
 from logitreport.stats.arrays import Bools, Floats, Values
 from logitreport.stats.distribution import Distribution
 
+StoredKind = Literal[Kind, "smooth", "smooth_pair"]  # no spec writes the last two
 Comparison = Literal["step", "doubling", "between"]
 Summands = list[tuple[str, float]]  # a formula of `%(name)s`, and its coefficient
 
@@ -21,7 +22,7 @@ Summands = list[tuple[str, float]]  # a formula of `%(name)s`, and its coefficie
 class Term(ABC):
     """Its fields are those that `model.json` stores for every kind."""
 
-    kind: Kind = field(init=False)
+    kind: StoredKind = field(init=False)
     variables: tuple[str, ...]
     cuts: tuple[float, ...] = ()
     knots: int = 0
@@ -45,7 +46,7 @@ class Term(ABC):
         return f"{self.kind}({self.variables[0]})"
 
     @property
-    def identity(self) -> tuple[Kind, frozenset[str]]:
+    def identity(self) -> tuple[StoredKind, frozenset[str]]:
         return self.kind, frozenset(map(name_key, self.variables))
 
     def parts(self) -> list["Term"]:
@@ -115,6 +116,7 @@ class Product(Term):
     """A term whose columns are products of those of other terms."""
 
     readable = False
+    most_columns: ClassVar[int] = 10**6  # that it takes from each factor
 
     @abstractmethod
     def factors(self) -> list[Transform]: ...

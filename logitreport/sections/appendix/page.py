@@ -45,7 +45,9 @@ def _summand(r: Results, own: Summand, say: Words) -> Markup:
     return say(own.formula, name=say.label(own.name)) if own.formula else say.column(own.name)
 
 
-def _equation(r: Results, say: Words) -> Table:
+def _equation(r: Results, say: Words) -> Table | None:
+    if not r.model.by_hand:
+        return None
     table = Table("equation", say("The terms of the equation"), flush=True)
     table.head(say("Term"), say("Coefficient"))
     # Cubes and products of large numbers nearly cancel, so they need more.
@@ -89,7 +91,8 @@ class Facts:
 def _facts(r: Results, say: Words) -> Facts:
     codes, use = {finding.code for finding in r.findings}, r.appendix.settings["selection"]["use"]
     return Facts(
-        imputed="imputed" in codes,
+        imputed=r.appendix.settings["missing"] == "impute"
+        and not r.data.variables.keys().isdisjoint(r.data.account.missing),
         codes={name: ", ".join(own.codes) for name, own in r.data.predictors.items() if own.codes},
         held_out=len(r.data.samples) > 1,
         knots={name: ", ".join(map(exact, knots)) for name, knots in r.model.knots.items()},

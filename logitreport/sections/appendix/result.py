@@ -35,7 +35,7 @@ class Run:
 @dataclass(frozen=True)
 class Recipe:
     seed: int
-    r_formula: str
+    r_formula: str | None
     spec: str
     settings: dict[str, Any] = field(metadata=PAGE_ONLY)  # with every default filled in
 
@@ -132,7 +132,8 @@ def _shareable(study: Study) -> dict[str, Any]:
 def compute(study: Study) -> Recipe:
     settings = study.spec.model_dump(exclude={"data": {"query", "path", "where"}})
     settings["missing"] = study.spec.missing.kind
-    return Recipe(study.spec.seed, _r_formula(study), dump(_shareable(study)), settings)
+    formula = None if study.spec.model.is_smooth else _r_formula(study)
+    return Recipe(study.spec.seed, formula, dump(_shareable(study)), settings)
 
 
 RECIPE = Part(compute)

@@ -37,6 +37,8 @@ def _made_of(contender: Contender, say: Words) -> Markup:
         return say("the column %(name)s, higher being safer", name=contender.score)
     if contender.score:
         return say("the column %(name)s", name=contender.score)
+    if contender.estimator == "smooth":
+        return say("smooth curves, with effective parameters")
     return say.terms(contender.terms or [], 8)
 
 
@@ -44,7 +46,9 @@ def _fit(r: Results, say: Words) -> Table:
     models = _shown(r)
     nested = any(own.lr_test for own in models.values())
     note = sentences(
-        say("Lower AIC and BIC are better; both use maximum likelihood."),
+        say("Lower AIC and BIC are better.")
+        if any(own.estimator == "smooth" for own in models.values())
+        else say("Lower AIC and BIC are better; both use maximum likelihood."),
         nested
         and say(
             "The likelihood-ratio test is against the final model, where one contains the other."

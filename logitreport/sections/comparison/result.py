@@ -4,10 +4,12 @@ Fitted models are compared without the test rows. An existing score chooses noth
 also set against the final model there.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from logitreport.errors import Finding
 from logitreport.model.fitting import Fitted
 from logitreport.model.validation import FINAL, FULL, ModelName
 from logitreport.plain import INLINE, PAGE_ONLY
@@ -22,6 +24,7 @@ from logitreport.stats.fitting.estimates import Test
 from logitreport.stats.metrics.scored import Difference, Metric, auc_difference
 
 RANK_METRICS = ("auc", "average_precision", "ks")
+CLEAR_P, CLEAR_GAIN = 0.01, 0.01  # in AUC
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,8 @@ class Contender:
     terms: list[str] | None
     score: str | None  # the column, for existing predictions
     same_as: str | None
-    parameters: int | None
+    parameters: float | None
+    estimator: str | None
     deviance: float
     aic: float
     bic: float
@@ -64,6 +68,8 @@ def _nested_test(model: Fitted, final: Fitted) -> Test | None:
     small, large = sorted((model, final), key=lambda fitted: fitted.parameters)
     df = large.parameters - small.parameters
     rows = final.design.rows
+    if "smooth" in (model.estimator, final.estimator):
+        return None
     if not df or rows.sampling.robust or rows.imputed or not _spans(large, small):
         return None
     statistic = max(small.ml.deviance - large.ml.deviance, 0.0)
@@ -111,7 +117,8 @@ def _contender(study: Study, name: ModelName) -> Contender:
         terms=[term.name for term in model.blocks] if model else None,
         score=study.spec.compare[name.name].score if existing else None,
         same_as=twin.name if twin != name else None,
-        parameters=model.parameters if model else None,
+        parameters=model.size if model else None,
+        estimator=model.estimator if model else None,
         deviance=model.ml_deviance if model else np.nan,
         aic=aic,
         bic=bic,
@@ -133,4 +140,17 @@ def compute(study: Study) -> dict[str, Contender]:
     return {n.name: _contender(study, n) for n in names if n in study.predictions.scored}
 
 
-COMPARISON = Part(compute, applies=lambda study: study.predicts)
+def findings(study: Study, models: dict[str, Contender]) -> Iterator[Finding]:
+    """A smooth rival that predicts clearly better than an ordinary final model."""
+    for name, own in models.items() if not study.spec.model.is_smooth else ():
+        gap = own.auc_difference
+        if own.estimator == "smooth" and gap and gap.p < CLEAR_P and gap.value >= CLEAR_GAIN:
+            theirs, ours = (
+                m.samples[own.judged_on].metrics["auc"].value for m in (own, models["final"])
+            )
+            figures = {"rival": name, "auc": theirs, "final_auc": ours}
+            yield Finding("smooth_is_better", "warning", None, figures)
+            return
+
+
+COMPARISON = Part(compute, findings, applies=lambda study: study.predicts)

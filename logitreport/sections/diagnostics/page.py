@@ -22,7 +22,7 @@ from logitreport.sections.diagnostics.result import (
     AMPLE_EVENTS_PER_PARAMETER,
     ENOUGH_EVENTS_PER_PARAMETER,
 )
-from logitreport.sections.diagnostics.split_tables import brant_table, split_table
+from logitreport.sections.diagnostics.split_tables import SPLITS_ACROSS, brant_table, split_table
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
 from logitreport.text import to_translate
@@ -73,6 +73,7 @@ def _questions(r: Results) -> dict[str, str]:
         QUESTIONS
         | (EXPOSURE_QUESTIONS if r.exposure else {})
         | (MATCHED_QUESTIONS if r.model.sets else {})
+        | ({"sample_size": QUESTIONS["sample_size"]} if r.classes else {})
     )
 
 
@@ -100,7 +101,7 @@ def _evidence(r: Results, say: Words) -> dict[str, str]:
         found["collinearity"] = say(
             "Largest variance inflation %(value)s", value=significant(max(inflation), 2)
         )
-    if d.verdicts["influence"] != "skipped":
+    if d.verdicts.get("influence", "skipped") != "skipped":
         pull = fixed(d.largest_pull)
         found["influence"] = say(
             "Largest shift from one row: %(value)s standard errors", value=pull
@@ -184,7 +185,9 @@ def _influential_sets(r: Results, say: Words) -> Table:
     return table
 
 
-def _influence(r: Results, say: Words) -> Table:
+def _influence(r: Results, say: Words) -> Table | None:
+    if "influence" not in r.diagnostics.verdicts:
+        return None
     if r.model.sets:
         return _influential_sets(r, say)
     note = say(
@@ -251,6 +254,7 @@ class Facts:
     residual_figures: list[str]  # their keys
     criteria_met: int
     passes_by_events: bool  # though Riley's criteria aren't all met
+    splits_can_wait: bool  # they agree, and take more than one table
     ample_events: int = AMPLE_EVENTS_PER_PARAMETER
     enough_events: int = ENOUGH_EVENTS_PER_PARAMETER
 
@@ -261,6 +265,8 @@ def _facts(r: Results, _: Words) -> Facts:
     return Facts(
         residual_figures=list(residuals_by_kind(residuals)) if residuals else [],
         criteria_met=sum(bool(rows) and rows <= size.n for rows in needed),
+        splits_can_wait=len(r.model.cutpoints) > SPLITS_ACROSS
+        and r.diagnostics.verdicts.get("proportional_odds") != "fail",
         passes_by_events=size.verdict == "pass" and not size.enough,
     )
 

@@ -15,6 +15,7 @@ from logitreport.sections.model.odds_ratios import (
     ratios_of,
 )
 from logitreport.sections.model.result import FINAL_MODEL
+from logitreport.sections.part import Part
 from logitreport.sections.study.study import Study
 from logitreport.stats.fitting.brant import agreement, joint_covariance
 from logitreport.stats.fitting.estimates import Test
@@ -125,3 +126,19 @@ def failure(study: Study, result: ProportionalOdds) -> Finding | None:
     matters = not failed or any(map(study.concerns, failed))
     figures = {"terms": [term.name for term in failed], "p": result.p}
     return Finding("proportional_odds", "warning" if matters else "note", None, figures)
+
+
+PROPORTIONAL_ODDS = Part(compute)
+
+
+def fails_for_the_exposure(study: Study) -> bool:
+    """If so, its risks need a nominal model, which can't take an offset."""
+    if (
+        study.classes is None
+        or not study.classes.ordered
+        or study.spec.offset
+        or not study.exposure
+    ):
+        return False
+    found = failure(study, PROPORTIONAL_ODDS.of(study.whole or study))
+    return found is not None and found.severity == "warning"

@@ -62,22 +62,23 @@ class SampleSize:
     verdict: Verdict
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Diagnostics:
     verdicts: dict[str, Verdict]
-    curvature: dict[str, Bend]
-    link_test: Bend | None
-    hosmer_lemeshow: HosmerLemeshow | None
-    proportional_odds: ProportionalOdds | None
-    gvif: dict[str, Collinearity]
-    influence: dict[int, InfluentialRow]
-    influential_sets: dict[int, InfluentialSet]
-    without_flagged: dict[str, Shift]
-    largest_pull: float
+    curvature: dict[str, Bend] = field(default_factory=dict)
+    link_test: Bend | None = None
+    hosmer_lemeshow: HosmerLemeshow | None = None
+    proportional_odds: ProportionalOdds | None = None
+    gvif: dict[str, Collinearity] = field(default_factory=dict)
+    influence: dict[int, InfluentialRow] = field(default_factory=dict)
+    influential_sets: dict[int, InfluentialSet] = field(default_factory=dict)
+    without_flagged: dict[str, Shift] = field(default_factory=dict)
+    largest_pull: float = np.nan
     sample_size: SampleSize
-    residuals: Residuals | None = field(metadata=PAGE_ONLY)
-    bubbles: Bubbles | None = field(metadata=PAGE_ONLY)
-    slight: list[str] = field(metadata=PAGE_ONLY)  # checks that pass although they are significant
+    residuals: Residuals | None = field(default=None, metadata=PAGE_ONLY)
+    bubbles: Bubbles | None = field(default=None, metadata=PAGE_ONLY)
+    # Checks that pass although they are significant.
+    slight: list[str] = field(default_factory=list, metadata=PAGE_ONLY)
 
 
 def _verdict(failed: bool, assessed: bool = True) -> Verdict:
@@ -153,8 +154,11 @@ def _sample_size(study: Study) -> SampleSize:
         rarer = rows.crossed(rows.sets, 0, rows.w).min(axis=1).sum()
     candidates = (study.fit.trained.full.x.shape[1] - 1) * (study.spec.selection.use != "full")
     parameters = max(candidates, int(np.count_nonzero(study.fit.final.basis.kept)))
+    spent = fitted.lr_test.df
+    if study.spec.model.is_smooth:
+        parameters = spent = round(fitted.parameters - 1)
     gain = (fitted.null_deviance - fitted.deviance) * n / rows.total
-    shrinkage = 1 - fitted.lr_test.df / gain if gain > 0 else 0.0
+    shrinkage = 1 - spent / gain if gain > 0 else 0.0
     cox_snell = max(fitted.pseudo_r2.cox_snell * shrinkage, 0.0)
     per_parameter, needed = float(rarer / max(parameters, 1)), None
     failed = per_parameter < ENOUGH_EVENTS_PER_PARAMETER
@@ -191,9 +195,16 @@ def _sway(study: Study) -> Sway:
 
 def compute(study: Study) -> Diagnostics:
     """Residuals, the link test and goodness of fit need the probability of one event."""
+    if study.spec.model.is_smooth:  # the other checks are of a form that it doesn't assume
+        size = _sample_size(study)
+        return Diagnostics(verdicts={"sample_size": size.verdict}, sample_size=size)
     curvature, link = bend_tests(study, FINAL_MODEL.of(study).null_deviance)
     goodness = _hosmer_lemeshow(study) if study.has_event else None
-    splits = proportional_odds.compute(study) if study.classes and study.classes.ordered else None
+    splits = (
+        proportional_odds.PROPORTIONAL_ODDS.of(study)
+        if study.classes and study.classes.ordered
+        else None
+    )
     rows = INFLUENTIAL_ROWS.of(study) if study.predicts else None
     gvif, size, swayed = _COLLINEARITY.of(study)[0], _sample_size(study), _sway(study)
     verdicts: dict[str, Verdict] = {
@@ -237,7 +248,8 @@ def compute(study: Study) -> Diagnostics:
 def findings(study: Study, result: Diagnostics) -> Iterator[Finding]:
     yield from _shape_findings(result)
     splits = result.proportional_odds and proportional_odds.failure(study, result.proportional_odds)
-    yield from filter(None, [splits, _COLLINEARITY.of(study)[1], _sway(study).finding])
+    if not study.spec.model.is_smooth:
+        yield from filter(None, [splits, _COLLINEARITY.of(study)[1], _sway(study).finding])
     if (size := result.sample_size).verdict == "fail":
         figures = {
             "n": size.n,

@@ -50,7 +50,7 @@ def _shifts(study: Study, w: Floats) -> dict[str, Shift]:
     rows = fitted.design.rows.weighted(w)
     if not has_both_outcomes(rows):
         return {}
-    estimator = "firth" if fitted.estimator == "firth" else study.spec.model.estimator
+    estimator = "firth" if fitted.estimator == "firth" else study.spec.model.of_terms
     family = Unmatched(estimator) if study.predicts else Matched(estimator)
     before, shifts = fitted.finite_coefficients(), {}
     after = family.fit(replace(fitted.design, rows=rows), fitted).finite_coefficients()

@@ -90,4 +90,7 @@ def compute(study: Study) -> dict[str, MarginalEffect]:
     return effects
 
 
-MARGINAL_EFFECTS = Part(compute, applies=lambda study: study.has_event)
+# A smooth curve can be steep where rows are tied, so its mean slope says little.
+MARGINAL_EFFECTS = Part(
+    compute, applies=lambda study: study.has_event and not study.spec.model.is_smooth
+)

@@ -11,8 +11,8 @@ from logitreport.document.numbers import decimals, fixed, interval, p_value, per
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
 from logitreport.sections.classes.views import class_views, for_each_class
-from logitreport.sections.effects.charts import SCALES, draw_effect, draw_fitted
-from logitreport.sections.effects.result import MOST_SERIES, EffectPlot, Effects, Panel, Scenario
+from logitreport.sections.effects.charts import MOST_BANDS, SCALES, draw_effect, draw_fitted
+from logitreport.sections.effects.result import EffectPlot, Effects, Panel, Scenario
 from logitreport.sections.exhibits import panels
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
@@ -74,10 +74,17 @@ def _marginal_effects(r: Results, say: Words) -> Table | None:
     return table
 
 
-def _automatic(effects: Effects, event: str, say: Words) -> Figure:
+def _automatic(r: Results, effects: Effects, event: str, say: Words) -> Figure:
     plots = effects.automatic
     note = sentences(
-        say("Bands and bars are %(level)s confidence intervals (Wald).", level=say.percent_level()),
+        say("Bands and bars are %(level)s Bayesian intervals.", level=say.percent_level())
+        if r.model.intervals == "bayesian"
+        else say(
+            "Bands and bars are %(level)s confidence intervals (Wald).", level=say.percent_level()
+        ),
+        r.importance
+        and len(plots) < len(r.odds_ratios)
+        and say("Only the %(count)s largest are drawn.", count=len(plots)),
         any(plot.observed for plot in plots)
         and say(
             "Circles are observed rates, adjusted for the other predictors, so they should follow "
@@ -156,9 +163,9 @@ def _automatic_figure(r: Results, say: Words) -> Figure | None:
     if not _effects(r).automatic:
         return None
     if r.effects is not None:
-        return _automatic(r.effects, say.event(), say)
-    groups = panels(r.classes, MOST_SERIES["color"])
-    first, *rest = (_automatic(_in_one_chart(r, own), say("each class"), say) for own in groups)
+        return _automatic(r, r.effects, say.event(), say)
+    groups = panels(r.classes, MOST_BANDS)
+    first, *rest = (_automatic(r, _in_one_chart(r, own), say("each class"), say) for own in groups)
     return replace(first, siblings=rest)
 
 
@@ -184,6 +191,7 @@ class Facts:
     requests: list[Request]
     undrawn: list[str]
     at_median: list[str]
+    many_classes: bool
 
 
 def _facts(r: Results, say: Words) -> Facts:
@@ -194,6 +202,7 @@ def _facts(r: Results, say: Words) -> Facts:
         [Request(f"effect_{k}", _drawn_names(plot, say)) for k, plot in plots],
         effects.undrawn,
         effects.at_median,
+        len(r.classes) > MOST_BANDS,
     )
 
 

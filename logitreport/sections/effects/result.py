@@ -11,6 +11,7 @@ from logitreport.model.references import EffectRequest
 from logitreport.sections.curves import Line, Rates, round_ceiling
 from logitreport.sections.effects.averages import THINNED_AVERAGES
 from logitreport.sections.effects.observed import adjusted_rates, observed_rates
+from logitreport.sections.model.importance import IMPORTANCE, by_importance
 from logitreport.sections.model.odds_ratios import shown_value
 from logitreport.sections.model.statements import grouping, partners
 from logitreport.sections.part import Part
@@ -21,6 +22,7 @@ from logitreport.stats.smooth import binned
 
 LINE_POINTS, SMALL_LINE_POINTS = 40, 15
 HEAT_CELLS = 30
+MOST_SMOOTH_PLOTS, MOST_PAIR_PLOTS = 48, 3
 MOST_SERIES = {"color": 6, "line": 4, "facet": 12}
 # With more predictors than this, panels are too small for a point per row.
 CLOUD_PREDICTORS = 12
@@ -260,6 +262,17 @@ def _is_undrawable(plot: EffectPlot) -> bool:
     return bool(known < min(len(plot.values["x"]), 2))
 
 
+def _strongest_pairs(study: Study) -> list[EffectRequest]:
+    pairs = {
+        term.name: term.variables for term in study.fit.final.blocks if len(term.variables) > 1
+    }
+    strongest = [pairs[name] for name in IMPORTANCE.of(study) if name in pairs][:MOST_PAIR_PLOTS]
+    by_values = (
+        sorted(own, key=lambda name: bool(study.landmarks[name].values)) for own in strongest
+    )
+    return [EffectRequest({"x": x, "color": other}, {}, {}, {}) for x, other in by_values]
+
+
 def compute(study: Study) -> Effects:
     final = study.fit.final
 
@@ -269,7 +282,13 @@ def compute(study: Study) -> Effects:
         return _plot(study, EffectRequest(roles, {}, {}, {}), automatic=True)
 
     _ = study.fit.estimates.covariance, THINNED_AVERAGES.of(study)  # before the threads need them
-    plots = map_threads(automatic, final.variables, final.design.x.size)
+    names, requests = final.variables, study.references.effects
+    if study.spec.model.is_smooth:
+        names, requests = (
+            by_importance(study)[:MOST_SMOOTH_PLOTS],
+            [*requests, *_strongest_pairs(study)],
+        )
+    plots = map_threads(automatic, names, final.design.x.size)
     undrawn = [p.roles["x"] for p in plots if _is_undrawable(p)]
     plots = [plot for plot in plots if plot.roles["x"] not in undrawn]
     tops = sorted(plot.span[1] for plot in plots)
@@ -282,7 +301,7 @@ def compute(study: Study) -> Effects:
         at_median=study.held.at_median,
         automatic=plots,
         undrawn=undrawn,
-        requested=[_plot(study, request) for request in study.references.effects],
+        requested=[_plot(study, request) for request in requests],
     )
 
 

@@ -10,6 +10,7 @@ from logitreport.document.language import sentences
 from logitreport.document.numbers import fixed, is_known, whole, with_bounds
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
+from logitreport.sections.curves import round_ceiling
 from logitreport.sections.effects.result import MOST_SERIES
 from logitreport.sections.evaluation.charts import sample_name, sample_order
 from logitreport.sections.exhibits import (
@@ -23,7 +24,7 @@ from logitreport.sections.results import Results, headline_of
 from logitreport.sections.study.performance import Performance
 
 BY_CLASS = ("sensitivity", "precision", "f1", "auc", "calibration_slope")
-MOST_NUMBERED = 12
+MOST_NUMBERED, WIDEST_HEADINGS = 12, 60  # classes; characters
 
 
 def _held_out(r: Results) -> Performance:
@@ -82,17 +83,19 @@ def _heat_map(r: Results, say: Words) -> Figure:
     )
     sample = say.samples[headline_of(r).sample]
     figure = Figure(say("Observed against predicted classes: %(sample)s", sample=sample), note)
+    across = down = names
+    if max(map(len, names)) * len(names) > WIDEST_HEADINGS:
+        across = [str(k + 1) for k in range(len(names))]
+        down = [f"{number}. {name}" for number, name in zip(across, names, strict=True)]
+    height = 60 + 24 * min(len(names), MOST_NUMBERED)
     chart = figure.chart(
-        say("Predicted"),
-        say("Observed"),
-        x_names=names,
-        y_names=names[::-1],
-        height=60 + 24 * min(len(names), 12),
+        say("Predicted"), say("Observed"), x_names=across, y_names=down[::-1], height=height
     )
-    texts = [[*map(whole, line)] for line in counts.tolist()] * (len(names) <= MOST_NUMBERED)
+    # A chart's first row is its lowest.
+    texts = [[*map(whole, line)] for line in counts[::-1].tolist()] * (len(names) <= MOST_NUMBERED)
     shares, places = weights / weights.sum(axis=1, keepdims=True), range(len(names))
     chart.heat(
-        places, places[::-1], shares, (0, 1), "percent", say("Share"), texts, from_white=True
+        places, places, shares[::-1], (0, 1), "percent", say("Share"), texts, from_white=True
     )
     return figure
 
@@ -106,8 +109,10 @@ def _curves(r: Results, names: list[str], say: Words) -> Figure:
         ),
         columns=2,
     )
-    roc, calibration = roc_chart(figure, say), calibration_chart(figure, say)
-    calibration.diagonal()
+    points = [r.class_curves[name].calibration_points for name in names]
+    top = round_ceiling(1.1 * max(float(max(own.x.max(), own.y.max())) for own in points))
+    roc, calibration = roc_chart(figure, say), calibration_chart(figure, say, top, top)
+    calibration.diagonal(top)
     for series, name in enumerate(names):
         own = r.class_curves[name]
         roc.line(own.roc.x, own.roc.y, series, name)

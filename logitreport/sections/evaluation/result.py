@@ -105,16 +105,17 @@ def surely_outside(
 
 
 def _miscalibration(study: Study, held_out: Performance) -> Iterator[Finding]:
-    """For the event, or for the first class that is off."""
     each: Mapping[Any, dict[str, Metric]] = held_out.classes or {None: held_out.metrics}
+    off = {}
     for name, metrics in each.items():
         slope, intercept = metrics["calibration_slope"], metrics["calibration_intercept"]
         bent = surely_outside(slope, SOUND_SLOPE, 1, study.level, len(each))
         if bent or surely_outside(intercept, SOUND_INTERCEPT, 0, study.level, len(each)):
-            figures = {"kind": "slope" if bent else "intercept", "of_class": name}
-            both = {"slope": slope.value, "intercept": intercept.value}
-            yield Finding("miscalibration", "warning", None, figures | both)
-            return
+            kind = "slope" if bent else "intercept"
+            off[name] = {"kind": kind, "slope": slope.value, "intercept": intercept.value}
+    if off:
+        classes = {"classes": list(off) if held_out.classes else None}
+        yield Finding("miscalibration", "warning", None, next(iter(off.values())) | classes)
 
 
 def _overlooked(study: Study, held_out: Performance) -> Iterator[Finding]:

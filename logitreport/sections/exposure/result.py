@@ -8,6 +8,7 @@ from logitreport.data.cells.numbers import number_text
 from logitreport.errors import Finding
 from logitreport.model.terms.derived import Groups
 from logitreport.plain import PAGE_ONLY
+from logitreport.sections.diagnostics.proportional_odds import fails_for_the_exposure
 from logitreport.sections.diagnostics.shape_tests import ALPHA
 from logitreport.sections.exposure.departure import Departure, by_groups, by_spline
 from logitreport.sections.exposure.dose_response import (
@@ -72,6 +73,7 @@ class Exposure:
     subgroups: dict[str, Subgroups]
     risks: dict[str, Measure]
     contrasts: dict[str, Contrast]
+    nominal_risks: bool  # in place of an ordinal model's, whose odds aren't proportional
     compared: list[Compared] = field(metadata=PAGE_ONLY)
     by_quartiles: bool = field(metadata=PAGE_ONLY)
 
@@ -185,6 +187,7 @@ def compute(study: Study) -> Exposure:
         subgroups=by_subgroup(study, stated, arms),
         risks=standardised.risks,
         contrasts=standardised.contrasts,
+        nominal_risks=fails_for_the_exposure(study),
         compared=[_compared(study, key, statement, per) for key, statement in stated.items()],
         by_quartiles=counted.is_cut
         and arms is None

@@ -81,6 +81,8 @@ def _note(r: Results, contrasts: list[Contrast], say: Words) -> Markup:
             "exposure, and its own covariates."
         ),
         say(SOURCES[exposure.bent.freed_by if exposure.bent else None]),
+        exposure.nominal_risks and say("For the risks, the classes were modelled as nominal."),
+        r.classes and say("The event here is this class."),
         say(
             "In brackets are %(level)s confidence intervals, by the delta method.",
             level=say.percent_level(),

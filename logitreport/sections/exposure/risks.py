@@ -8,6 +8,7 @@ import numpy as np
 
 from logitreport.data.cells.numbers import number_text
 from logitreport.model.fitting import Fitted
+from logitreport.sections.diagnostics.proportional_odds import fails_for_the_exposure
 from logitreport.sections.effects.averages import averages_of
 from logitreport.sections.exposure.side_models import Ratio, SideModel, exposure_terms
 from logitreport.sections.model.statements import Statement, grouping
@@ -104,8 +105,9 @@ def standardise(model: SideModel, stated: dict[str, Statement], labels: list[str
     statements = list(stated.values())
     name, values = statements[0].name, [statement.value for statement in statements]
     base = values.index(statements[0].base)
-    each = [_on_pooling_scales(fitted, name, values, base) for fitted in model.fitted.each()]
-    found = model.estimates.derived(*map(np.array, zip(*each, strict=True)))
+    source = model.as_nominal() if fails_for_the_exposure(model.study) else model
+    each = [_on_pooling_scales(fitted, name, values, base) for fitted in source.fitted.each()]
+    found = source.estimates.derived(*map(np.array, zip(*each, strict=True)))
     result = Standardised()
     ratios = telling = model.ratios(statements)
     if not model.fitted.has_odds_ratios:  # as the reference class hasn't

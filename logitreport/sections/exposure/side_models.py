@@ -100,6 +100,15 @@ class SideModel:
 
         return cls(study, *study.fit.side_fit(tuple(terms), design))
 
+    def as_nominal(self) -> "SideModel":
+        design = self.fitted.design
+        assert design.rows.classes is not None
+        rows = replace(design.rows, classes=replace(design.rows.classes, ordered=False))
+        found = self.study.fit.side_fit(
+            ("nominal", design.encoding), lambda: replace(design, rows=rows)
+        )
+        return SideModel(self.study, *found)
+
     def by_wald(self) -> "SideModel":
         keys = self.study.spec.model.model_copy(update={"intervals": "wald"})
         return replace(self, estimates=self.fitted.estimates(keys))

@@ -125,7 +125,7 @@ def _complete_case_ratios(study: Study, complete: Ints, stated: list[Statement])
         return [None] * len(stated)
     rows = rows if rows.counted else rows.weighted(rows.w / rows.w.mean())
     fitted = fit_design(
-        Design(final.encoding, rows, final.design.x[complete]), study.spec.model.estimator
+        Design(final.encoding, rows, final.design.x[complete]), study.spec.model.of_terms
     )
     return ratios_of(study, fitted.focused(final.focus), fitted.estimates(study.spec.model), stated)
 

@@ -31,6 +31,8 @@ ABSENCES = ("special", "missing")
 
 
 def interval_note(model: FinalModel, say: Words) -> Markup:
+    if model.intervals == "bayesian":
+        return say("Intervals are Bayesian, as mgcv’s are, and take the penalties as known.")
     if model.imputations:
         return say(
             "Intervals and p-values are pooled over %(count)s imputations, by Rubin’s rules.",
@@ -208,14 +210,42 @@ def _as_printed(builder: _Builder, shown: tuple[int, int], say: Words) -> Table:
 
 def _built(r: Results, say: Words) -> _Builder:
     builder = _Builder(r, say)
-    for name, predictor in r.odds_ratios.items():
+    for name in (name for name in r.importance or r.odds_ratios if name in r.odds_ratios):
         if r.exposure is None or name != r.exposure.column:
-            builder.add(name, predictor)
+            builder.add(name, r.odds_ratios[name])
     return builder
+
+
+def _without_tests(table: Table, r: Results, say: Words) -> Table:
+    """A smooth model has no crude ratios and no p-values."""
+
+    def only(own: Table, kept: list[int]) -> Table:
+        rows = [
+            replace(row, contents=[row.contents[k] for k in kept if k < len(row.contents)])
+            for row in own.rows
+        ]
+        return replace(own, spans=[], header=[own.header[k] for k in kept], rows=rows)
+
+    assert table.as_values is not None
+    note = sentences(
+        say("The ratios are shrunk toward 1, and the predictors are in order of importance."),
+        any(own.pair for own in r.importance.values())
+        and say("Any predictor that one interacts with is at its mean or commonest level."),
+        interval_note(r.model, say),
+    )
+    return replace(
+        only(table, [0, 1, 3]),
+        caption=say("Odds ratios for %(event)s, between stated values", event=say.event()),
+        note=note,
+        folded=None,
+        as_values=only(table.as_values, [0, 1, 4, 5]),
+    )
 
 
 def odds_ratio_table(r: Results, say: Words) -> Table | None:
     table = _as_printed(_built(r, say), (CRUDE, FINAL), say)
+    if r.importance:
+        table = _without_tests(table, r, say)
     return table if table.rows else None
 
 
@@ -247,9 +277,7 @@ def classes_side_by_side(r: Results, say: Words) -> Table | None:
     )
 
     def panel(names: list[str], last: bool) -> Table:
-        table = Table(
-            "class_odds_ratios", caption, _note(first.r, say) if last else "", folded=False
-        )
+        table = Table("class_odds_ratios", caption, _note(r, say) if last else "", folded=False)
         table.over(("", 1), (say("OR (%(ci)s)", ci=say.ci()), len(names)), *[("", 1)] * last)
         table.head(say("Predictor"), *names, *["p"] * last)
         for index, row in enumerate(printed[names[0]].rows):

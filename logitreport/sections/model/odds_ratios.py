@@ -107,6 +107,8 @@ def _alone(study: Study) -> dict[str, tuple[list[Statement], Ratios, dict[str, C
 
     def crude(name: str) -> tuple[list[Statement], Ratios, dict[str, Coefficient]]:
         terms, stated = own_terms(study, name), statements(study, name)
+        if study.spec.model.is_smooth:
+            return stated, [None] * len(stated), {}
         encoding = next(e for e in encodings if terms[0] in e.terms).restricted(terms)
         fitted, estimates = study.fit.side_fit(
             name, lambda: Design.of(encoding, _collapsed(study.train.only([name]), name))

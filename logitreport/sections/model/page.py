@@ -25,6 +25,7 @@ from logitreport.sections.model.odds_ratio_exhibits import (
     interval_note,
     odds_ratio_table,
 )
+from logitreport.sections.model.smooth_exhibits import importance_figure, importance_table
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
 from logitreport.text import to_translate
@@ -39,8 +40,9 @@ TESTS = {
 }
 
 
-def _coefficients(r: Results, say: Words) -> Table:
-    model = r.model
+def _coefficients(r: Results, say: Words) -> Table | None:
+    if (model := r.model).estimator == "smooth":
+        return None
     readable = all(model.term_parts[name].readable for name in model.terms)
     note = sentences(
         interval_note(model, say),
@@ -144,8 +146,10 @@ SECTION = Section(
         "odds_ratios": for_each_class(odds_ratio_table, of_odds=True),
         "full_model": for_each_class(full_model_table, of_odds=True),
         "coefficients": _coefficients,
+        "importance": importance_table,
         "fit": _fit,
         "term_tests": _term_tests,
     },
-    facts=lambda r, _: Facts(is_known(r.model.lr_test.p), len(r.model.classes) > CLASSES_ACROSS),
+    lambda r, say: {"importance": importance_figure(r, say)},
+    lambda r, _: Facts(is_known(r.model.lr_test.p), len(r.model.classes) > CLASSES_ACROSS),
 )

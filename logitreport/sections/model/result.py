@@ -37,7 +37,7 @@ class ClassModel:
 @dataclass(frozen=True)
 class FinalModel:
     kind: Literal["binary", "nominal", "ordinal"]
-    estimator: Literal["ml", "firth", "conditional"]
+    estimator: Literal["ml", "firth", "conditional", "smooth"]
     penalised: bool  # by Firth's penalty
     converged: bool
     intervals: Intervals
@@ -51,7 +51,7 @@ class FinalModel:
     population_rate: float | None
     terms: list[str]
     n: float
-    parameters: int
+    parameters: float  # a smooth model's effective ones
     deviance: float
     null_deviance: float
     aic: float
@@ -108,13 +108,14 @@ def _described_columns(study: Study) -> dict[str, ColumnParts]:
 
 def compute(study: Study) -> FinalModel:
     final, estimates, rows = study.fit.final, study.fit.estimates, study.train
-    coefficients = coefficient_table(final, estimates, study.dataset.variables)
-    term_tests = estimates.tests(_term_hypotheses(final))
+    readable = not study.spec.model.is_smooth
+    coefficients = coefficient_table(final, estimates, study.dataset.variables) if readable else {}
+    term_tests = estimates.tests(_term_hypotheses(final)) if readable else []
     deviance, null = final.deviance, fit_empty(final.ml.likelihood).deviance
     cox_snell = -float(np.expm1(min(deviance - null, 0) / rows.total))
     everything = np.eye(final.parameters)[final.fit.likelihood.intercepts :]
     nothing = everything[:0]
-    size = final.parameters if rows.counted else np.nan
+    size = final.size if rows.counted else np.nan
     codings = final.encoding.codings
     squares = [Square((name,)) for name in study.landmarks if study.spec.selection.refine]
     splits = study.classes.splits if study.classes and study.classes.ordered else []
@@ -135,7 +136,7 @@ def compute(study: Study) -> FinalModel:
         population_rate=rows.population_rate,
         terms=[term.name for term in final.blocks],
         n=count(rows.total) if rows.counted else len(rows),
-        parameters=final.parameters,
+        parameters=final.size,
         deviance=deviance,
         null_deviance=null,
         aic=deviance + 2 * size,
@@ -146,22 +147,22 @@ def compute(study: Study) -> FinalModel:
             cox_snell / -float(np.expm1(-null / rows.total)),
         ),
         lr_test=estimates.tests([(everything, nothing)])[0],
-        term_tests=dict(zip((term.name for term in final.blocks), term_tests, strict=True)),
+        term_tests=dict(zip((term.name for term in final.blocks), term_tests, strict=False)),
         coefficients=coefficients,
         classes=_by_class(final, coefficients),
         cutpoints=cutpoints,
-        equation=final.equation(),
-        knots={coding.variable: coding.knots for coding in codings if coding.knots},
+        equation=final.equation() if readable else {},
+        knots={coding.variable: coding.knots for coding in codings if coding.knots and readable},
         fills={c.variable: c.fill for c in codings if c.indicated and c.fill is not None},
         columns=_described_columns(study),
-        by_hand=by_hand(final),
+        by_hand=by_hand(final) if readable else {},
         term_parts={
             term.name: term
             for terms in (
+                *study.rivals.values(),
                 study.terms,
                 final.encoding.terms,
                 squares,
-                *study.rivals.values(),
                 *(study.exposure.adjustments.values() if study.exposure else ()),
             )
             for term in terms
@@ -173,7 +174,7 @@ def findings(study: Study, model: FinalModel) -> Iterator[Finding]:
     if not model.converged:
         yield Finding("not_converged", "warning")
     yield from sparse_data_findings(study)
-    if model.tests == "wald":  # though the likelihood's own tests would have been valid
+    if not (study.fit.inference.by_likelihood or study.train.sampling.robust):
         yield Finding("wald_intervals", "note")
 
 

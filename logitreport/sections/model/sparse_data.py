@@ -155,5 +155,8 @@ def _sparse_references(study: Study) -> Iterator[Finding]:
 
 
 def sparse_data_findings(study: Study) -> Iterator[Finding]:
-    for find in (_dependent_columns, _separation, _unseen_levels, _sparse_references):
+    every = _dependent_columns, _separation, _unseen_levels, _sparse_references
+    for find in (
+        (_unseen_levels,) if study.spec.model.is_smooth else every
+    ):  # shrinkage mends the rest
         yield from find(study)

@@ -51,6 +51,15 @@ def _lacks_an_outcome(period: PeriodResult) -> bool:
     return chance * period.performance.n >= PLENTY
 
 
+def _vanished(period: PeriodResult) -> Iterator[str]:
+    """The classes that no row has, though the model expects plenty."""
+    assert period.performance is not None and period.performance.classes is not None
+    for name, chance in (period.mean_probabilities or {}).items():
+        absent = not period.performance.classes[name]["prevalence"].value
+        if absent and chance * period.performance.n >= PLENTY:
+            yield name
+
+
 def _is_more_than_chance(share: float, rows: int, baseline: Baseline, periods: int) -> bool:
     """Whether so many new rows can be of a kind that no training row was, if nothing changed."""
     among_the_new = rows / (rows + sum(baseline.counts))
@@ -96,6 +105,7 @@ def _performance_drops(
         judged = {"auc": MATERIAL["auc"]} | dict.fromkeys(
             intercepts, MATERIAL["calibration_intercept"]
         )
+        judged |= {of_class("prevalence", own): (0.0, 0.0) for own in _vanished(period)}
         periods *= math.ceil(len(judged) / len(MATERIAL))
     for metric, (down, up) in judged.items():
         now, before = period.performance.watched[metric], model.held_out[metric]

@@ -139,6 +139,21 @@ def _by_period(
     return table
 
 
+def _class_shares(r: MonitorResults, say: Words) -> Table | None:
+    note = say("A class that no row has is left out of the means over classes.")
+    table = Table("class_shares", say("Each class, predicted and observed"), note)
+    table.head(say("Class"), say("Mean probability"), say("Observed rate"))
+    table.head(say.metrics["calibration_intercept"], say.ci())
+    for period, own in _named_periods(r, say):
+        if own.performance and own.performance.classes and own.mean_probabilities:
+            table.row(period, style="group strong")
+            for name, metrics in own.performance.classes.items():
+                table.row(name, percent(own.mean_probabilities[name]), style="indent")
+                table.add(percent(metrics["prevalence"].value))
+                table.add(*metric_cells(metrics, ["calibration_intercept"]))
+    return table if table.rows else None
+
+
 def _psi_over_time(r: MonitorResults, say: Words) -> Figure:
     columns, periods = grid_columns(len(r.data.variables) + 1), list(r.periods.values())
     figure = Figure(say("PSI over time"), say("Dashed lines mark 0.10 and 0.25."), columns)
@@ -228,6 +243,7 @@ SECTIONS: tuple[Section[MonitorResults], ...] = (
         {
             "score_drift": _score_drift,
             "predictor_drift": _predictor_drift,
+            "class_shares": _class_shares,
             "performance": partial(
                 _by_period,
                 "performance",

@@ -125,10 +125,8 @@ def _of_classes(r: Results, say: Words) -> Table:
 
 
 def _coefficients(r: Results, say: Words) -> Table:
-    note, fits = (
-        say("Rebalancing mostly moves the intercept, which is what moving the threshold does."),
-        _fits(r),
-    )
+    note = say("Rebalancing mostly moves the intercept, which is what moving the threshold does.")
+    note, fits = Markup() if r.classes else note, _fits(r)
     table = Table(
         "rebalanced_coefficients",
         say("Coefficients with and without rebalancing"),

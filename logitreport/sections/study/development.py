@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -15,8 +16,10 @@ from logitreport.model.preparation import Prepared
 from logitreport.model.procedure import Procedure, Trained
 from logitreport.model.rebalance import Rebalancing
 from logitreport.model.references import References
+from logitreport.model.smooth import Smoothing
 from logitreport.model.terms.encoding import Design
 from logitreport.model.validation import Lineup, ModelName, Variant, cross_validate
+from logitreport.spec.analysis_keys import SelectionKeys
 from logitreport.spec.keys import Spec
 from logitreport.stats.arrays import Floats
 from logitreport.stats.fitting.estimates import Estimates
@@ -30,10 +33,12 @@ class Development:
         self, spec: Spec, prepared: Prepared, split: Split, references: References
     ) -> None:
         self._spec, self._split = spec, split
-        estimator, imputes = spec.model.estimator, spec.missing.kind == "multiple"
+        estimator, imputes = spec.model.of_terms, spec.missing.kind == "multiple"
         family: Family[Fitted] = Unmatched(estimator)
         if spec.sets is not None:
             family = Matched(estimator)
+        elif spec.model.is_smooth:
+            family = Smoothing()
         self.procedure = Procedure(
             terms=prepared.terms,
             variables=prepared.dataset.variables,
@@ -49,7 +54,18 @@ class Development:
             for method in spec.rebalancing.methods
         }
         self._side_fits: dict[Hashable, tuple[Fitted, Estimates]] = {}
-        self.lineup = Lineup(self.procedure, prepared.rivals, variants)
+        alone = replace(self.procedure, selection=SelectionKeys(), keep=[], imputer=None)
+        others = {
+            name: replace(
+                alone, terms=terms, family=Smoothing(), impute=spec.missing.kind != "drop"
+            )
+            for name, terms in prepared.smooth_rivals.items()
+        }
+        rivals = prepared.rivals
+        if spec.model.is_smooth:  # a list of terms is an ordinary model
+            plain = replace(alone, family=Unmatched())
+            others, rivals = others | {n: replace(plain, terms=t) for n, t in rivals.items()}, {}
+        self.lineup = Lineup(self.procedure, rivals, others, variants)
 
     @cached_property
     def trained(self) -> Trained[Fitted]:

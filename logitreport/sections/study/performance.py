@@ -17,7 +17,7 @@ from logitreport.stats.metrics.many_classes import (
 )
 from logitreport.stats.metrics.ranking import Ranking, Rule
 from logitreport.stats.metrics.scored import Metric, Scored, probability_metrics
-from logitreport.text import of_class
+from logitreport.text import WATCHED_BY_CLASS, of_class
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,9 @@ class Performance:
         """What a saved model remembers, for `monitor`."""
         by_class = (self.classes or {}).items()
         return self.metrics | {
-            of_class("calibration_intercept", name): own["calibration_intercept"]
+            of_class(metric, name): own[metric]
             for name, own in by_class
+            for metric in WATCHED_BY_CLASS
         }
 
 

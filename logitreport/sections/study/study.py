@@ -29,7 +29,7 @@ def serves_the_question(spec: Spec, section: str) -> bool:
     if spec.sets is not None:
         return section not in ON_PROBABILITIES
     if spec.exposure is None:
-        return True
+        return section != "diagnostics" or not spec.model.is_smooth
     scoring = {"validation", "threshold", "subgroups", "compare", "rebalancing"}
     called_for = {
         "effects": bool(spec.effects or spec.scenarios),
@@ -41,6 +41,8 @@ def serves_the_question(spec: Spec, section: str) -> bool:
 
 class Study:
     """Building one checks the spec against the data; nothing is fitted until it is needed."""
+
+    whole: "Study | None" = None  # that this is one class's view of
 
     def __init__(self, job: Job, prepared: Prepared) -> None:
         self.job, self.spec, self.level = job, job.spec, job.spec.model.level
@@ -86,7 +88,7 @@ class Study:
         _ = self.held, self.plotted, self.population  # for the copies to share
         views = {name: copy(self) for name in (self.classes.names if self.classes else ())}
         for focus, view in enumerate(views.values()):
-            view.fit = self.fit.focused(focus)
+            view.fit, view.whole = self.fit.focused(focus), self
         return views
 
     @property

@@ -119,11 +119,16 @@ def effect_table(r: Results, say: Words) -> Table | None:
 
 
 def class_effect_table(r: Results, say: Words) -> Table | None:
-    """Each class's risk at the reference, and at the last of the values compared with it."""
+    """Each class's risk at the reference, and at the value that differs most from it."""
     each = {name: quoted_risks(own.exposure) for name, own in r.classes.items() if own.exposure}
     if not any(own.contrasts for own in each.values()):
         return None
-    last = {name: [*own.contrasts.values()][-1] for name, own in each.items()}
+    keys = next(iter(each.values())).contrasts
+    gaps = {
+        k: np.nansum([abs(own.contrasts[k].risk_difference.value) for own in each.values()])
+        for k in keys
+    }
+    last = {name: own.contrasts[max(gaps, key=gaps.__getitem__)] for name, own in each.items()}
     first, nominal = next(iter(last.values())), r.model.kind == "nominal"
     caption = say(
         "Each class where %(name)s is %(value)s rather than %(base)s, with %(level)s confidence "
@@ -133,7 +138,12 @@ def class_effect_table(r: Results, say: Words) -> Table | None:
         base=first.against,
         level=say.percent_level(),
     )
-    table = Table("class_effects", caption, numbered=False)
+    note = (
+        say("That is the largest of %(count)s differences.", count=len(keys))
+        if len(keys) > 1
+        else ""
+    )
+    table = Table("class_effects", caption, note, numbered=False)
     table.over(("", 1), (say("Risk, %%"), 2), ("", 1 + nominal))
     table.head(r.data.outcome.label, first.against, first.value, say("Risk difference, points"))
     table.head(*[say("Odds ratio")] * nominal)

@@ -28,7 +28,7 @@ from logitreport.sections.model.odds_ratios import OddsRatio, RatioRow
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
 from logitreport.sections.summary.exposure import Answer, answer, class_effect_table, effect_table
-from logitreport.sections.summary.result import Shape, is_well_seen
+from logitreport.sections.summary.result import Risks, Shape, is_well_seen
 from logitreport.stats.metrics.scored import Metric
 
 MOST_EFFECTS, MOST_EFFECTS_IF_CROWDED, CROWDING_FINDINGS = 5, 3, 5
@@ -128,7 +128,7 @@ def _leading(r: Results) -> list[str]:
 
 
 def _main_effects(r: Results, say: Words) -> Table | None:
-    if r.exposure:
+    if r.exposure or r.importance:
         return None
     table = Table("main_effects", say("The clearest associations"), whole=MOST_EFFECTS * 4)
     table.head(say("Predictor"), say("Odds ratio (%(ci)s)", ci=say.ci()))
@@ -159,15 +159,34 @@ def _names(names: list[str], say: Words) -> Markup | None:
     return say.terms(names) if names else None
 
 
+def _values_of(r: Results, risks: Risks, say: Words) -> list[str]:
+    unit = r.data.variables[risks.name].unit
+    return [
+        say("“%(name)s”", name=own) if isinstance(own, str) else amount(own, unit)
+        for own in risks.values
+    ]
+
+
 def _absolute(r: Results, say: Words) -> Absolute | None:
     if (leading := r.highlights.leading) is None:
         return None
-    unit = r.data.variables[leading.name].unit
-    values = [
-        say("“%(name)s”", name=own) if isinstance(own, str) else amount(own, unit)
-        for own in leading.values
-    ]
+    values = _values_of(r, leading, say)
     return Absolute(leading.name, values, *natural_frequencies(leading.risks), leading.of_class)
+
+
+def _drivers(r: Results, say: Words) -> Table | None:
+    note = say(
+        "Each risk is the mean prediction with every row given that value. Only the values in the "
+        "table of odds ratios are searched."
+    )
+    table = Table("drivers", say("What drives the predictions"), note)
+    table.over(("", 1), (say("Lowest"), 2), (say("Highest"), 2))
+    table.head(say("Predictor"), *[say("Risk"), say("Where it is")] * 2)
+    for own in r.highlights.drivers:
+        table.row(say.label(own.name))
+        for risk, value in sorted(zip(own.risks, _values_of(r, own, say), strict=True)):
+            table.add(percent(risk), value)
+    return table if table.rows else None
 
 
 @dataclass(frozen=True)
@@ -189,6 +208,8 @@ class Facts:
     auc: float
     by_guessing: float  # the accuracy of always predicting the commonest class
     no_warning: bool
+    has_signal: bool
+    pairs: int  # in a smooth model
     exposure: Answer | None
 
 
@@ -200,7 +221,9 @@ def _facts(r: Results, say: Words) -> Facts:
     rest = [name for name in clear if name not in leading]
     flips = [name for name in clear if any(row.reversed for row in ratios[name].rows)]
     special = [
-        n for n in leading if effects[n].form in ("unknown", "within", "curve") or n in flips
+        n
+        for n in leading
+        if n in effects and (effects[n].form in ("unknown", "within", "curve") or n in flips)
     ]
     metrics = r.evaluation[r.headline.sample].metrics if r.headline else {}
     chosen = r.highlights.chosen_threshold
@@ -226,6 +249,8 @@ def _facts(r: Results, say: Words) -> Facts:
         by_guessing=metrics["no_information_rate"].value if metrics else np.nan,
         no_warning=all(finding.severity != "warning" for finding in r.findings)
         and not (r.exposure and r.exposure.bent),
+        has_signal=all(finding.code != "no_signal" for finding in r.findings),
+        pairs=sum(own.pair for own in r.importance.values()),
         exposure=answer(r, say) if r.exposure else None,
     )
 
@@ -236,6 +261,7 @@ SECTION = Section(
         "main_effects": _main_effects,
         "exposure_effects": effect_table,
         "class_effects": class_effect_table,
+        "drivers": _drivers,
     },
     facts=_facts,
 )

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from logitreport.sections.effects.averages import averages_of
+from logitreport.sections.model.importance import IMPORTANCE, by_importance
 from logitreport.sections.model.odds_ratios import ODDS_RATIOS, RatioRow
 from logitreport.sections.model.statements import (
     Statement,
@@ -22,6 +23,7 @@ from logitreport.stats.arrays import Floats
 FEWEST_ROWS = 10
 WIGGLE = 0.15  # a turn that gives back less than this share of a curve's range is not one
 STEEP = 0.55  # of the whole change, in a third of the range
+MOST_DRIVERS, SLIGHT = 6, 0.02  # a spread in log-odds that moves no risk visibly
 Course = Literal["rise", "fall", "fall_then_rise", "rise_then_fall", "wave"]
 
 
@@ -52,6 +54,7 @@ class Highlights:
     shapes: dict[str, Shape]
     straight: list[str]  # lines, though the spec has them quoted at several values
     leading: Risks | None
+    drivers: list[Risks]  # of a smooth model's most important predictors
     chosen_threshold: bool  # by the author, so that what it classifies is worth stating
 
 
@@ -109,6 +112,9 @@ def _leading_risks(study: Study, name: str) -> Risks | None:
     if (coding := grouping(study, name)) and coding.levels:
         strongest = min(known, key=lambda pair: pair[0])[1]
         levels = [coding.present[0], coding.levels.index(str(strongest.value))]
+        if study.spec.model.is_smooth:  # its reference is no more than a label
+            sizes = study.landmarks[name].counts
+            levels = [k for k in coding.present if sizes[k] >= FEWEST_ROWS] or levels
         values, shown = [level_value(coding, k) for k in levels], [coding.levels[k] for k in levels]
     else:
         values = _stated_values(study, name) or [marks.quartiles[0], marks.quartiles[-1]]
@@ -122,7 +128,16 @@ def _leading_risks(study: Study, name: str) -> Risks | None:
     return Risks(name, [shown[k] for k in ends], risks[ends].tolist(), of_class)
 
 
+def _of_a_smooth_model(study: Study) -> Highlights:
+    names = [name for name in by_importance(study) if IMPORTANCE.of(study)[name].spread > SLIGHT]
+    drivers = [own for name in names[:MOST_DRIVERS] if (own := _leading_risks(study, name))]
+    leading = drivers[0] if drivers else None
+    return Highlights([], names, {}, [], leading, drivers, "threshold" in study.job.written)
+
+
 def compute(study: Study) -> Highlights:
+    if study.spec.model.is_smooth:
+        return _of_a_smooth_model(study)
     tests = {name: own.test for name, own in ODDS_RATIOS.of(study).items() if own.test}
     clear = [name for name, test in tests.items() if test.p < 1 - study.level]
     clear.sort(key=lambda name: (tests[name].p, -tests[name].statistic))
@@ -131,7 +146,9 @@ def compute(study: Study) -> Highlights:
     leaders = [name for name in clear if name not in doubted] or clear
     leading = _leading_risks(study, leaders[0]) if leaders and study.predicts else None
     straight = [name for name in clear if is_straight(study, name)]
-    return Highlights(clear, leaders, shapes, straight, leading, "threshold" in study.job.written)
+    return Highlights(
+        clear, leaders, shapes, straight, leading, [], "threshold" in study.job.written
+    )
 
 
 HIGHLIGHTS = Part(compute)

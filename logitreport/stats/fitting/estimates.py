@@ -12,7 +12,7 @@ import numpy as np
 from logitreport.stats.arrays import Bools, Floats
 from logitreport.stats.uncertainty import critical_value, p_value
 
-Intervals = Literal["profile", "wald"]
+Intervals = Literal["profile", "wald", "bayesian"]
 Tests = Literal[
     "likelihood_ratio", "penalised_likelihood_ratio", "wald", "robust_wald", "pooled_wald"
 ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from logitreport.stats.arrays import Bools, Floats, row_dots
 from logitreport.stats.fitting.estimates import Estimate, Intervals, Test, Tests
-from logitreport.stats.fitting.newton import Fit, covariance_root, fit
+from logitreport.stats.fitting.newton import Fit, covariance_root, descend, fit
 from logitreport.stats.fitting.profile import deviance_gaps, profile_bounds
 from logitreport.stats.fitting.separation import Separation
 from logitreport.stats.uncertainty import Sampling, critical_value, p_value
@@ -47,6 +47,7 @@ class Inference:
             self.columns = separation.basis.kept.astype(int)
             self.fit = None if separation.complete else separation.limit(fitted.likelihood)
             self.sampling = sampling.take(self.rows)
+        self.unpenalised: Inference | None = None  # whose tests stand in for Wald's
         self._gaps: dict[bytes, float] = {}
         self._bounds: dict[bytes, tuple[float, float]] = {}
 
@@ -56,6 +57,8 @@ class Inference:
 
     @property
     def test_method(self) -> Tests:
+        if self.unpenalised is not None:
+            return self.unpenalised.test_method
         if not self.by_likelihood:
             return "robust_wald" if self.sampling.robust else "wald"
         penalised = self._whole.likelihood.penalised
@@ -128,6 +131,8 @@ class Inference:
         return [Estimate.by_wald(value, own, self.level, self.df) for value, own in pairs]
 
     def tests(self, hypotheses: Sequence[tuple[Floats, Floats]]) -> list[Test]:
+        if self.unpenalised is not None:
+            return self.unpenalised.tests(hypotheses)
         blocks = [block for own, given in hypotheses for block in (np.vstack([own, given]), given)]
         gaps = self._deviance_gaps(blocks) if self.by_likelihood else self.wald_statistics(blocks)
         statistics = np.maximum(np.subtract(gaps[::2], gaps[1::2]), 0).tolist()
@@ -184,9 +189,13 @@ class Inference:
     def _gap_from_scratch(self, block: Floats) -> float:
         """For hypotheses so far from the fit that its curvature is no guide."""
         data, first = self._whole.likelihood, self._whole.likelihood.intercepts
-        if data.penalised:
-            return float(deviance_gaps(self._whole, [block])[0])
         free = np.linalg.qr(block.T, mode="complete")[0][:, len(block) :]
+        if data.penalised:
+            gap = float(deviance_gaps(self._whole, [block])[0])
+            if not free.size:
+                return gap
+            from_empty = descend(data, free @ (free.T @ data.empty_start()), free, 1e-8).deviance
+            return float(np.fmin(gap, max(from_empty - self._whole.deviance, 0.0)))
         if not block[:, :first].any():  # keep the intercepts as the first parameters
             rest = np.linalg.qr(block[:, first:].T, mode="complete")[0][:, len(block) :]
             free = np.zeros_like(free)

@@ -5,7 +5,22 @@ from collections.abc import Sequence
 import numpy as np
 
 from logitreport.stats.arrays import Floats, Ints, row_dots
+from logitreport.stats.fitting.likelihood import Likelihood
 from logitreport.stats.fitting.newton import Fit, Fits, descend, descend_together
+
+OTHER_PEAK = 0.01  # in deviance
+
+
+def _refit_alone(likelihood: Likelihood, start: Floats, free: Floats, is_sound: bool) -> Fit:
+    """If the start leads nowhere, then from the point nearest to the empty model."""
+    found = descend(likelihood, start, free, 1e-8) if is_sound else None
+    if found is not None and found.converged:
+        return found
+    tame = start + free @ (free.T @ (likelihood.empty_start() - start))
+    if not np.isfinite(deviance := likelihood.expand(tame).deviance):
+        return found or Fit(likelihood, tame, deviance, converged=False)
+    again = descend(likelihood, tame, free, 1e-8)
+    return found if found is not None and found.deviance < again.deviance else again
 
 
 def refit_holding(
@@ -26,18 +41,18 @@ def refit_holding(
     fits = descend_together(fit.likelihood, starts, precondition, tolerance)
     for k in np.flatnonzero(~fits.converged).tolist():
         free = np.linalg.qr(held[k].T, mode="complete")[0][:, len(held[k]) :]
-        start = fits.beta[k]
-        if not np.isfinite(fits.deviance[k]):
-            start = start - free @ (free.T @ start)  # the nearest point to zero is never extreme
-        alone = descend(fit.likelihood, start, free, 1e-8) if free.size else None
-        if alone is not None:
+        if free.size:
+            alone = _refit_alone(fit.likelihood, fits.beta[k], free, np.isfinite(fits.deviance[k]))
             fits.beta[k], fits.deviance[k] = alone.beta, alone.deviance
             fits.score[k] = fit.likelihood.expand(alone.beta).score
     return fits
 
 
 def deviance_gaps(fit: Fit, hypotheses: Sequence[Floats]) -> Floats:
-    """The deviance lost by setting each block of contrasts to zero."""
+    """The deviance lost by setting each block of contrasts to zero.
+
+    NaN where that fit can't be found, or where it finds another peak of a penalised likelihood.
+    """
     if not len(hypotheses):
         return np.empty(0)
     starts, wald = np.empty((len(hypotheses), len(fit.beta))), np.empty(len(hypotheses))
@@ -46,7 +61,8 @@ def deviance_gaps(fit: Fit, hypotheses: Sequence[Floats]) -> Floats:
         shift = np.linalg.lstsq(white, contrasts @ fit.beta, rcond=1e-15)[0]
         starts[k], wald[k] = fit.beta - fit.root @ shift, shift @ shift
     fits = refit_holding(fit, hypotheses, starts, 2e-7 * np.maximum(wald, 0.01))
-    return np.asarray(np.maximum(fits.deviance - fit.deviance, 0))
+    gaps = fits.deviance - fit.deviance
+    return np.where(np.isfinite(gaps) & (gaps > -OTHER_PEAK), np.maximum(gaps, 0), np.nan)
 
 
 def profile_bounds(fit: Fit, contrasts: Floats, z: float) -> tuple[Floats, Floats]:

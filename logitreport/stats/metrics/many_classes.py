@@ -146,6 +146,7 @@ class ClassTable(CellTable):
                 [*np.delete(others, k, axis=1).flat], [*others.flat], "one_class"
             ),
             "f1": self._of_table(lambda table: _rates(table)[2][k], 0, "class_absent"),
+            "prevalence": self._share([*grid[k]], [*grid.flat], "no_rows"),
             "auc": auc(scored, self._level),
             **calibration_metrics(scored, self._level),
         }

@@ -1,0 +1,49 @@
+"""A number's basis in the smooth model: straight between its quantiles, and flat beyond them.
+
+The columns are its normal score, cosine waves of rising frequency along its ranks, and itself.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+from scipy import special
+
+from logitreport.stats.arrays import Floats
+from logitreport.stats.distribution import Distribution
+
+SHARES = np.r_[0.005, 0.015, np.arange(1, 32) / 32, 0.985, 0.995]
+
+
+def quantile_knots(seen: Distribution) -> tuple[float, ...]:
+    """With their ties, which tell each one's rank. Hardly any spread leaves only the two ends."""
+    knots = seen.quantile(SHARES)
+    if len(seen.distinct) <= 2 or knots[0] == knots[-1]:
+        return float(seen.values[0]), float(seen.values[-1])
+    return tuple(knots.tolist())
+
+
+@lru_cache(4096)
+def wave_table(knots: tuple[float, ...], waves: int) -> tuple[Floats, Floats]:
+    """The distinct knots, and each column's values at them."""
+    places, index = np.unique(knots, return_inverse=True)
+    if len(knots) != len(SHARES) or len(places) <= 2:
+        places = places if len(places) else np.zeros(1)  # no fitting row had a value
+        return places, np.linspace(0, 1, len(places))[None]
+    ranks = np.bincount(index, SHARES) / np.bincount(index)
+    # Halfway to even spacing, so that one common value doesn't take most of every wave.
+    along = ranks + (np.arange(len(ranks)) + 0.5) / len(ranks)
+    along = (along - along[0]) / (along[-1] - along[0])
+    count = min(waves, len(places) - 1)
+    cosines = np.cos(np.pi * np.arange(2, count + 1)[:, None] * along)
+    straight = [(places - places[0]) / (places[-1] - places[0])] * (count > 1)
+    return places, np.array([special.ndtri(ranks), *cosines, *straight])
+
+
+def wave_columns(values: Floats, knots: tuple[float, ...], waves: int) -> Iterator[Floats]:
+    places, table = wave_table(knots, waves)
+    position = np.interp(values, places, np.arange(len(places)))
+    below = np.nan_to_num(position).astype(np.intp)
+    position -= below
+    for own, rise in zip(table, np.diff(table, append=table[:, -1:]), strict=True):
+        yield own[below] + rise[below] * position
