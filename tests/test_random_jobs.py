@@ -147,7 +147,7 @@ def grounds_for_refusal(spec, frame):
     few_sites = "cluster" in spec and frame.site.nunique() <= 4
     few_sets = "matched" in spec and len(frame) <= 40
     grounds = {
-        "needs both events and non-events": rarer == 0 or len(frame) <= 8 or few_sets,
+        "needs both events and non-events": rarer == 0 or len(frame) <= 15 or few_sets,
         "have the rarer outcome, too few": rarer < 6 or few_sites or few_sets,
         "can't all be estimated from": len(frame) <= 15 or few_sets,
         "apply with sampling weights": spec.get("weights", {}).get("kind") == "sampling"

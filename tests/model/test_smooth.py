@@ -59,7 +59,7 @@ def test_it_finds_a_curve_and_an_interaction_and_shrinks_noise_away():
     frame = curved(0, 3000, crossed=-1.5)
     analysis = analyze(SMOOTH, frame)
     importance = analysis.results.importance
-    assert (list(importance)[0], importance["b:g"].pair) == ("a", True)
+    assert (next(iter(importance)), importance["b:g"].pair) == ("a", True)
     assert importance["noise"].spread < 0.1
     found = analysis.model.predict(frame).probability
     assert abs(found - 1 / (1 + np.exp(-truth(frame, -1.5)))).mean() < 0.035

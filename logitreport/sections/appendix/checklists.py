@@ -239,7 +239,11 @@ def guideline(r: Results) -> str:
 def _covering(r: Results, say: Words) -> dict[str, Markup]:
     """The name of each section that this report has."""
     chosen = r.appendix.settings["output"]["sections"] or SECTION_NAMES
-    empty = {"selection": not r.selection, "rebalancing": not r.rebalancing}
+    empty = {
+        "selection": not r.selection,
+        "diagnostics": r.model.estimator == "smooth",
+        "rebalancing": not r.rebalancing,
+    }
     names = {
         n: text for n, text in say.each(SECTION_NAMES).items() if n in chosen and not empty.get(n)
     }

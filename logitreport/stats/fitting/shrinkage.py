@@ -2,7 +2,7 @@
 
 Each variance follows MacKay's update, which is Fellner and Schall's for such a prior (Wood and
 Fasiolo, Biometrics 2017, 73:1071): the block's sum of squares over its effective degrees of
-freedom. It is pulled toward the same ratio over all the blocks of its kind, so that a small table
+freedom. It is pulled toward the typical ratio among the blocks of its kind, so that a small table
 doesn't trust any one block's. Shapes: n rows, and p columns, of which the first is the constant.
 """
 
@@ -22,6 +22,7 @@ BlockKind = Literal["slope", "bend", "level", "pair"]
 KINDS: dict[BlockKind, tuple[float, float]] = {
     "slope": (0.1, 4.0), "bend": (0.02, 1.0), "level": (0.1, 2.0), "pair": (0.03, 1.0),
 }  # fmt: skip
+SLIGHT_PULL = 0.05  # keeps a block's own variance above 0, so that it has a logarithm
 FREE = 1e6  # the constant's variance
 PASSES, UPDATES_A_PASS = 6, 2  # that learn the variances; later passes only finish the fit
 MOST_PASSES, MOST_HALVINGS, SETTLED = 40, 30, 0.01
@@ -125,7 +126,14 @@ def _solve_by_rows(z: Floats, response: Floats, variances: Floats) -> tuple[Floa
 def _updated(squares: Floats, degrees: Floats, kinds: Sequence[BlockKind]) -> Floats:
     start, pull = np.array([KINDS[kind] for kind in kinds]).reshape(-1, 2).T
     alike = np.unique(kinds, return_inverse=True)[1]
-    common = (np.bincount(alike, squares)[alike] + start) / (np.bincount(alike, degrees)[alike] + 1)
+
+    def pooled(parts: Floats, at_start: Floats) -> Floats:
+        total = np.bincount(alike, parts)[alike] + at_start
+        return np.asarray(total / (np.bincount(alike, degrees)[alike] + 1))
+
+    # A geometric mean, or one strong curve would leave all the others free to wiggle.
+    own = (squares + SLIGHT_PULL * pooled(squares, start)) / (degrees + SLIGHT_PULL)
+    common = np.exp(pooled(degrees * np.log(own), np.log(start)))
     return np.asarray((squares + pull * common) / (degrees + pull))
 
 
