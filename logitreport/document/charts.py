@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from logitreport.document.language import plain_text
 from logitreport.document.numbers import is_known
+from logitreport.document.rulers import Rulers
 
 Array = NDArray[np.float64]
 Numbers = Sequence[float | None] | NDArray[Any]
@@ -102,6 +103,7 @@ class Chart:
     layers: list[Layer] = field(default_factory=list)
     legend: list[Layer] = field(default_factory=list)
     flow: Flow | None = None  # drawn in place of axes and layers
+    rulers: Rulers | None = None  # likewise
 
     @property
     def width(self) -> float:

@@ -4,6 +4,7 @@ from dataclasses import astuple, replace
 
 from logitreport.document.words import Subject, Validation, Words
 from logitreport.sections.appendix import page as appendix
+from logitreport.sections.calculator import page as calculator
 from logitreport.sections.changes import page as changes
 from logitreport.sections.comparison import page as comparison
 from logitreport.sections.data import page as data
@@ -26,7 +27,7 @@ SECTIONS: tuple[Section[Results], ...] = tuple(
     page.SECTION
     for page in (
         summary, changes, primer, data, exposure, selection, model, imputation, effects,
-        diagnostics, evaluation, comparison, rebalancing, appendix,
+        diagnostics, evaluation, comparison, rebalancing, calculator, appendix,
     )
 )  # fmt: skip
 

@@ -9,6 +9,8 @@ import numpy as np
 from logitreport.errors import Finding, FindingCode
 from logitreport.model.saved.record import FORMAT
 from logitreport.sections.appendix.result import RECIPE, Recipe, Run, this_run
+from logitreport.sections.calculator.nomogram import NOMOGRAM, Nomogram
+from logitreport.sections.calculator.result import CALCULATOR, Calculator
 from logitreport.sections.changes.result import CHANGES, Changes
 from logitreport.sections.classes.result import BY_CLASS, ClassResults
 from logitreport.sections.comparison.result import COMPARISON, Contender
@@ -89,6 +91,8 @@ class Results:
     subgroups: dict[str, dict[str, Performance]] = by(SUBGROUPS, dict)
     comparison: dict[str, Contender] = by(COMPARISON, dict)
     rebalancing: dict[str, Rebalanced] = by(REBALANCING, dict)
+    calculator: Calculator | None = by(CALCULATOR, page_only=True)
+    nomogram: Nomogram | None = by(NOMOGRAM, page_only=True)
     appendix: Recipe = by(RECIPE)
     findings: list[Finding]
     alarms: list[FindingCode]

@@ -54,7 +54,8 @@ def analysis():
 def test_html_shows_users_text_as_text_and_fetches_nothing(analysis):
     html = analysis.to_html()
     page = BeautifulSoup(html, "lxml")
-    assert not page.find_all(["script", "i", "link"])
+    assert not page.find_all(["i", "link"])
+    assert [own.parent.get("id") for own in page.find_all("script")] == ["calculator", None]
     assert page.h1.get_text() == f"R&D {SCRIPT}"
     assert any("$ or $$ {{ 7*7 }}" in text.get_text() for text in page.select("svg text"))
     assert not re.search(r'(src|href)="(?!data:|#)|url\("(?!data:)', html)

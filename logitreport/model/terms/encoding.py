@@ -63,6 +63,10 @@ class Encoding:
     def _factors(self) -> dict[Term, list[tuple[Factor, ...]]]:
         return {term: list(product(*self.choices(term))) for term in self.terms}
 
+    def factors_of(self, term: Term) -> list[tuple[Factor, ...]]:
+        """For each of the term's columns, those that are multiplied to make it."""
+        return self._factors[term]
+
     @cached_property
     def blocks(self) -> dict[Term, Ints]:
         ends = np.cumsum([1, *map(len, self._factors.values())])

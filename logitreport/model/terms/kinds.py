@@ -11,6 +11,16 @@ from pydantic_core import core_schema
 
 from logitreport.data.cells.numbers import number_text
 from logitreport.data.rows import Variable
+from logitreport.model.expression import (
+    Node,
+    all_of,
+    at_most,
+    interpolate,
+    larger,
+    less,
+    logarithm,
+    sum_of,
+)
 from logitreport.model.terms.term import Product, StoredKind, Summands, Term, Transform
 from logitreport.spec.terms import KNOTS, Kind, TermKeys
 from logitreport.stats.arrays import Bools, Floats, Values
@@ -54,6 +64,12 @@ class Log(Transform):
     def columns(self, values: Floats, knots: tuple[float, ...]) -> Iterator[Floats]:
         yield np.log(values)
 
+    def expressions(self, x: Node, knots: tuple[float, ...]) -> Iterator[Node]:
+        yield logarithm(x)
+
+    def rejection(self, x: Node) -> Node:
+        return at_most(x, 0)
+
     def r_call(self, name: str, knots: Sequence[float]) -> str:
         return f"log({name})"
 
@@ -81,6 +97,10 @@ class Bins(Transform):
 
     def group_of(self, values: Values) -> Values:
         return np.searchsorted(self.cuts, values, side="right")
+
+    def in_group(self, x: Node, group: int, levels: Sequence[str]) -> Node:
+        above = [at_most(cut, x) for cut in self.cuts[:group][-1:]]
+        return all_of(above + [less(x, cut) for cut in self.cuts[group:][:1]])
 
     def value_in(self, group: int) -> float:
         return self.cuts[group - 1] if group else float(np.nextafter(self.cuts[0], -np.inf))
@@ -113,6 +133,12 @@ class Spline(Transform):
 
     def columns(self, values: Floats, knots: tuple[float, ...]) -> Iterator[Floats]:
         yield from spline_basis(values, knots)
+
+    def expressions(self, x: Node, knots: tuple[float, ...]) -> Iterator[Node]:
+        yield x
+        for column in np.eye(max(len(knots) - 2, 0)).tolist():
+            cubes = zip(knots, cube_coefficients(column, knots), strict=True)
+            yield sum_of(larger(x - knot, 0) ** 3 * own for knot, own in cubes if own)
 
     def written_out(self, coefficients: list[float], knots: Sequence[float]) -> Summands:
         cubes = zip(knots, cube_coefficients(coefficients[1:], knots), strict=False)
@@ -200,6 +226,10 @@ class Smooth(Transform):
 
     def columns(self, values: Floats, knots: tuple[float, ...]) -> Iterator[Floats]:
         yield from wave_columns(values, knots, self.knots)
+
+    def expressions(self, x: Node, knots: tuple[float, ...]) -> Iterator[Node]:
+        places, table = wave_table(knots, self.knots)
+        return (interpolate(x, places, own) for own in table)
 
     def r_call(self, name: str, knots: Sequence[float]) -> str:
         return f"s({name})" if len(knots) > 2 else name

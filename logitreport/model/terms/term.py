@@ -8,6 +8,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 
 from logitreport.data.rows import Variable
+from logitreport.model.expression import Node, one_of
 from logitreport.spec.base import name_key
 from logitreport.spec.terms import Kind, TermKeys
 from logitreport.stats.arrays import Bools, Floats, Values
@@ -95,6 +96,18 @@ class Transform(Term):
 
     def columns(self, values: Floats, knots: tuple[float, ...]) -> Iterator[Floats]:
         yield values
+
+    def expressions(self, x: Node, knots: tuple[float, ...]) -> Iterator[Node]:
+        """Its `columns`, for other languages."""
+        yield x
+
+    def in_group(self, x: Node, group: int, levels: Sequence[str]) -> Node:
+        """Whether `group_of` gives this group, for other languages."""
+        return one_of(x, [levels[group]])
+
+    def rejection(self, x: Node) -> Node | None:
+        """Whether it `rejects` the number, for other languages."""
+        return None
 
     def written_out(self, coefficients: list[float], knots: Sequence[float]) -> Summands | None:
         """The same sum in terms that can be worked by hand, if its own columns can't be."""

@@ -10,6 +10,7 @@ from logitreport.render.charts.canvas import INK, Canvas, as_svg
 from logitreport.render.charts.flow import draw_flow, flow_height
 from logitreport.render.charts.frame import STRIP, Frame
 from logitreport.render.charts.legend import draw_legend, legend_height
+from logitreport.render.charts.rulers import draw_rulers, rulers_height
 from logitreport.render.charts.scales import shorten, text_width
 
 NOTE_SIZE = 7.0
@@ -132,6 +133,8 @@ def draw_chart(chart: Chart, canvas: Canvas) -> None:
     with np.errstate(all="ignore"):
         if chart.flow is not None:
             draw_flow(chart.flow, canvas)
+        elif chart.rulers is not None:
+            draw_rulers(chart.rulers, canvas)
         elif chart.height:
             painter = _Painter(canvas, Frame(chart))
             painter.frame.draw(canvas)
@@ -142,6 +145,7 @@ def draw_chart(chart: Chart, canvas: Canvas) -> None:
 
 def picture_size(chart: Chart) -> tuple[float, float]:
     height = chart.height if chart.flow is None else flow_height(chart.flow)
+    height = height if chart.rulers is None else rulers_height(chart.rulers)
     return round(chart.width, 2), height + legend_height(chart)
 
 

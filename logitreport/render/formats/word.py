@@ -85,6 +85,8 @@ class _Writer:
 
     def block(self, node: Tag) -> None:
         classes = node.get_attribute_list("class")
+        if "screen-only" in classes:
+            return
         if node.name == "nav":
             add_contents(self, str(self.page.say("Contents")), self.page.document.headings)
         elif node.has_attr("data-table"):

@@ -21,7 +21,7 @@ from logitreport.spec.load import Job
 from logitreport.stats.arrays import Floats, map_threads
 from logitreport.stats.classes import Classes
 
-ON_PROBABILITIES = ("primer", "effects", "evaluation", "comparison", "rebalancing")
+ON_PROBABILITIES = ("primer", "effects", "evaluation", "comparison", "rebalancing", "calculator")
 
 
 def serves_the_question(spec: Spec, section: str) -> bool:
@@ -35,6 +35,7 @@ def serves_the_question(spec: Spec, section: str) -> bool:
         "effects": bool(spec.effects or spec.scenarios),
         "evaluation": not scoring.isdisjoint(spec.model_fields_set),
         "comparison": bool(spec.compare),
+        "calculator": False,
     }
     return called_for.get(section, True)
 
