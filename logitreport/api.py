@@ -12,6 +12,7 @@ from logitreport.errors import InputError, Problems, shown
 from logitreport.jobs.analysis import Analysis, analyse, checked_study
 from logitreport.jobs.monitor import Monitoring, monitor_rows
 from logitreport.jobs.segments import Segments, analyse_segments, split_table
+from logitreport.jobs.validation import checked_validation, validate
 from logitreport.model.saved.loading import load_model
 from logitreport.model.saved.scoring import Model
 from logitreport.parallel import computing
@@ -27,7 +28,7 @@ def run_job(
 ) -> Analysis | Segments:
     if job.spec.by is not None:
         return analyse_segments(job, source())
-    return analyse(job, source, progress)
+    return validate(job, source) if job.spec.existing else analyse(job, source, progress)
 
 
 def analyze(
@@ -64,8 +65,9 @@ def check(spec: SpecSource, data: "Source | None" = None, overrides: Sequence[st
 
 
 def _check_data(job: Job, source: TableSource, problems: Problems) -> str:
+    checked = checked_validation if job.spec.existing else checked_study
     if job.spec.by is None:
-        study = checked_study(job, source)
+        study = checked(job, source)
         account, outcome = study.dataset.account, study.dataset.outcome
         event = f"{outcome.name} = {' / '.join(outcome.event)}"
         return (
@@ -75,7 +77,7 @@ def _check_data(job: Job, source: TableSource, problems: Problems) -> str:
     parts = list(split_table(job, source()))
     for value, _, own, rows in parts:
         try:
-            checked_study(own, rows.copy)
+            checked(own, rows.copy)
         except InputError as error:
             problems.add(
                 InputError(*(f"segment {shown(value)}: {text}" for text in error.problems))

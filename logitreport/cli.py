@@ -77,6 +77,7 @@ question = _options(
         help="Fit the model that predicts best, in place of the one with plain odds ratios.",
     ),
     click.option("--exposure", metavar="COL", help="The one column whose effect is asked about."),
+    click.option("--score", metavar="COL", help="A column of existing predictions to validate."),
 )
 
 

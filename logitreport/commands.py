@@ -75,6 +75,7 @@ def run(
     kind: str | None,
     purpose: str | None,
     exposure: str | None,
+    score: str | None,
     data: Path | None,
     overrides: Sequence[str],
     out: Path | None,
@@ -95,6 +96,8 @@ def run(
         overrides = [f"exposure.column={flow(exposure)}", *overrides]
     if purpose is not None:
         overrides = ["model.estimator=smooth", *overrides]
+    if score is not None:
+        overrides = [f"given.score={flow(score)}", *overrides]
     if kind is not None:
         overrides = [f"outcome.kind={kind}", *overrides]
     with console.progress() as progress, computing(workers, scheduler):
@@ -140,6 +143,7 @@ def init(
     kind: str | None,
     purpose: str | None,
     exposure: str | None,
+    score: str | None,
     out: Path | None,
     **reading: Any,
 ) -> int:
@@ -150,6 +154,7 @@ def init(
     path = data if out is None else Path(relative_path(data, out.parent))
     given: dict[str, Any] = {"data": keys.model_dump(exclude_unset=True)}
     given |= {} if exposure is None else {"exposure": {"column": exposure}}
+    given |= {} if score is None else {"given": {"score": score}}
     given |= {} if kind is None else {"outcome": {"kind": kind}}
     given |= {} if purpose is None else {"model": {"estimator": "smooth"}}
     starter = starter_spec(table, path, outcome, event, given)

@@ -44,7 +44,7 @@ def test_specs(blocks, clone):
         (clone / "examples" / "snippet.yaml").write_text(block, "utf-8")
         analysis = analyze("examples/snippet.yaml")
         assert analysis.passed
-        assert "What was modelled" in analysis.to_html()
+        assert re.search("What was (modelled|validated)", analysis.to_html())
 
 
 @pytest.mark.parametrize("blocks", snippets("python"))
@@ -70,7 +70,8 @@ def test_the_spec_reference_is_current():
 
 
 def test_every_finding_is_documented_and_every_link_leads_somewhere():
-    methods = (ROOT / "docs" / "methods.md").read_text("utf-8")
+    pages = (ROOT / "docs" / name for name in ("methods.md", "validation.md"))
+    methods = "".join(page.read_text("utf-8") for page in pages)
     assert [code for code in get_args(FindingCode) if f"`{code}`" not in methods] == []
     for page in PAGES:
         for target in re.findall(r'(?:\]\(|src=")([\w./-]+\.\w+)', page.read_text("utf-8")):

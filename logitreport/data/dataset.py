@@ -51,6 +51,7 @@ class Account:
     unused_columns: dict[str, str]
     required_gaps: list[str] = field(metadata=PAGE_ONLY)  # the columns for which rows were dropped
     lost_by_exposure: dict[str, int] = field(metadata=PAGE_ONLY)
+    rows_unscored: int = 0  # by a given model, for a reason other than a missing value
 
 
 @dataclass(frozen=True)

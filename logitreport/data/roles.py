@@ -29,6 +29,7 @@ def special_mentions(spec: Spec) -> Iterator[Mention]:
         ("strata",): spec.strata,
         ("matched",): spec.sets,
         ("by",): spec.by,
+        ("given", "score"): spec.existing.score if spec.existing else None,
     }
     single |= {("cluster", index): name for index, name in enumerate(spec.cluster)}
     single |= {("compare", name, "score"): rival.score for name, rival in spec.compare.items()}

@@ -16,6 +16,7 @@ from logitreport.errors import Problems, shown
 from logitreport.stats.arrays import Bools, Floats, Ints
 from logitreport.stats.uncertainty import Strata
 
+GIVEN_SCORE = "given"  # its key among the scores
 SHORTEST_CODE = 999  # among sampling weights, whose tail is long
 SAMPLES = ("train", "validation", "test")
 SAMPLE_WORDS = {"train": 0, "training": 0, "validation": 1, "valid": 1, "test": 2, "testing": 2}
@@ -189,4 +190,7 @@ def read_study_design(reader: Reader, problems: Problems) -> StudyDesign:
         with problems.collect():
             if rival.score is not None:
                 design.roles.scores[name] = design.need(_score(reader, rival.score)).values
+    with problems.collect():
+        if spec.existing and (score := spec.existing.score):
+            design.roles.scores[GIVEN_SCORE] = design.need(_score(reader, score)).values
     return design

@@ -7,6 +7,7 @@ SAMPLES = {
     "cross_validation": to_translate("Cross-validation"),
     "validation": to_translate("Validation rows"),
     "test": to_translate("Test rows"),
+    "external": to_translate("External validation"),
 }
 METRICS = {
     "auc": to_translate("AUC"),
@@ -14,6 +15,7 @@ METRICS = {
     "ks": to_translate("Kolmogorov–Smirnov"),
     "brier": to_translate("Brier score"),
     "log_loss": to_translate("Log loss"),
+    "observed_expected": to_translate("Observed / expected"),
     "calibration_intercept": to_translate("Calibration intercept"),
     "calibration_slope": to_translate("Calibration slope"),
     "accuracy": to_translate("Accuracy"),
@@ -117,6 +119,14 @@ FINDINGS = {
     "unscored": to_translate("Rows that could not be scored"),
     "unseen_level": to_translate("Levels absent from training"),
     "wald_intervals": to_translate("Wald intervals"),
+    "certain_risks": to_translate("Risks of exactly 0 or 1"),
+    "few_events": to_translate("Too small for a firm verdict"),
+    "offset_alone": to_translate("The intercept was refitted"),
+    "ranks_only": to_translate("The score only ranks"),
+    "subgroup_calibration": to_translate("Probabilities are off in a subgroup"),
+    "tuned_threshold": to_translate("The threshold was chosen here"),
+    "uneven_calibration": to_translate("Probabilities are off in part of their range"),
+    "unscored_rows": to_translate("Rows that could not be scored"),
 }
 THRESHOLD_AIMS = {
     "youden": to_translate("the largest sum of sensitivity and specificity (Youden)"),

@@ -28,11 +28,13 @@ from logitreport.jobs.analysis import (
 )
 from logitreport.jobs.closing import Line, warning_codes
 from logitreport.jobs.report import Report
+from logitreport.jobs.validation import Validation, for_every_segment, validate
 from logitreport.model.saved.record import FORMAT
 from logitreport.model.saved.record import Segment as ModelSegment
 from logitreport.parallel import map_workers
 from logitreport.render.press import Press
 from logitreport.sections.appendix.result import this_run
+from logitreport.sections.model.coefficients import Coefficient
 from logitreport.sections.section import subject_of
 from logitreport.sections.segments.page import SECTIONS
 from logitreport.sections.segments.result import ExposureEffects, Index, Segment
@@ -59,7 +61,7 @@ def folder_names(values: Collection[str]) -> dict[str, str]:
 
 def split_table(job: Job, table: Table) -> Iterator[tuple[str, str, Job, Table]]:
     """Each segment's value, folder, job and rows."""
-    problems = Problems()
+    job, problems = for_every_segment(job, table), Problems()
     with problems.collect():
         chosen_sections(job)
     table = in_spec_spelling(job, table, problems)
@@ -103,7 +105,7 @@ def _as_failure(error: Exception) -> LogitReportError:
 
 def _attempt(part: tuple[Job, Table]) -> Analysis | LogitReportError:
     try:
-        return analyse(part[0], part[1].copy)
+        return (validate if part[0].spec.existing else analyse)(part[0], part[1].copy)
     except Exception as error:  # one segment must not stop the others
         return _as_failure(error)
 
@@ -121,11 +123,15 @@ def _failed(folder: str, error: LogitReportError) -> Segment:
     return Segment(folder, "failed", error.exit_status, str(error))
 
 
+def _coefficients(analysis: Analysis) -> dict[str, Coefficient]:
+    return {} if isinstance(analysis, Validation) else analysis.results.model.coefficients
+
+
 def _summary(folder: str, analysis: Analysis) -> Segment:
     results = analysis.results
     sample = results.headline.sample if results.headline and not results.exposure else None
     metrics = results.evaluation[sample].metrics if sample else {}
-    coefficients = [(name, own) for name, own in results.model.coefficients.items() if own.term]
+    coefficients = [(name, own) for name, own in _coefficients(analysis).items() if own.term]
     exposure = results.exposure
     if exposure and results.model.kind == "nominal":  # which has a ratio for each class
         covariates, exposure = exposure.covariates[FINAL_MODEL_NAME], None
@@ -140,6 +146,7 @@ def _summary(folder: str, analysis: Analysis) -> Segment:
         sample=sample,
         auc=metrics.get("auc"),
         calibration_slope=metrics.get("calibration_slope"),
+        observed_expected=metrics.get("observed_expected"),
         exposure=ExposureEffects.of(exposure) if exposure else None,
         odds_ratios={name: Metric(c.odds_ratio, c.or_low, c.or_high) for name, c in coefficients},
         warnings=warning_codes(results.findings),
@@ -229,7 +236,7 @@ def analyse_segments(job: Job, table: Table) -> Segments:
         else:
             segments[value] = _failed(folder, outcome)
     done = [analysis.results for analysis in analyses.values()]
-    per = {name: c.per for results in done for name, c in results.model.coefficients.items()}
+    per = {name: c.per for own in analyses.values() for name, c in _coefficients(own).items()}
     variables = {name: v for results in done for name, v in results.data.variables.items()}
     by, level = job.spec.by or "", job.spec.model.level
     index = Index(FORMAT, by, level, segments, per, {"variables": variables}, this_run())

@@ -17,6 +17,7 @@ from logitreport.data.study_design import SAMPLE_WORDS
 from logitreport.data.survey import DesignColumns
 from logitreport.data.table import Table
 from logitreport.errors import Finding, InputError
+from logitreport.jobs.score_starter import score_spec
 from logitreport.model.imputation.imputer import usual_count
 from logitreport.model.preparation import Prepared, prepare
 from logitreport.model.references import FEWEST_KNOWN
@@ -302,6 +303,8 @@ def starter_spec(
     keys |= {key: value for key, value in given.items() if key not in keys}
     if event is not None:
         keys["outcome"]["event"] = event
+    if "given" in keys:
+        return Starter(*score_spec(keys, table))
     basic = dump(keys | {"data": data | {"path": table.file}}, "  ")
 
     def with_roles(skipped: Sequence[str] = ()) -> Prepared:

@@ -18,6 +18,7 @@ from logitreport.spec.analysis_keys import (
 from logitreport.spec.base import Keys, OneOrMore, Scalar, Text, Texts, key, shorthand
 from logitreport.spec.conflicts import design_conflicts
 from logitreport.spec.data_keys import DataKeys, OutcomeKeys, VariableKeys, WeightKeys
+from logitreport.spec.given_keys import GivenKeys, given_conflicts
 from logitreport.spec.report_keys import CheckKeys, OutputKeys
 from logitreport.spec.study_keys import ExposureEntry, MissingEntry, MissingKeys, TableOneKeys
 from logitreport.spec.terms import EachOnce, TermEntry
@@ -42,6 +43,10 @@ class Spec(Keys):
     )
     exposure: ExposureEntry | None = key(
         None, "The one column whose effect is asked about. The predictors are its covariates."
+    )
+    # Its own name would hide `Keys.given`.
+    existing: GivenKeys | None = key(
+        None, "An existing model, to validate without refitting it.", alias="given"
     )
     exclude: Texts = key([], "Columns to leave out of the default predictors.")
     id: Text | None = key(None, "A column of identifiers. If they repeat, they are the clusters.")
@@ -85,6 +90,12 @@ class Spec(Keys):
         ):
             return {"missing": "impute", **written}
         return written
+
+    @model_validator(mode="after")
+    def _suits_a_given_model(self) -> Self:
+        if conflict := next(given_conflicts(self), None):
+            raise ValueError(conflict)
+        return self
 
     @model_validator(mode="after")
     def _compatible(self) -> Self:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from logitreport.errors import Finding, InputError, Problems, shown, suggestion
+from logitreport.spec.given_keys import outcome_of_model
 from logitreport.spec.keys import Spec
 from logitreport.spec.yaml_text import LARGEST_SPEC, TOO_LARGE, KeyPath, parse_yaml
 from logitreport.text import decode
@@ -70,7 +71,7 @@ def models_in(annotation: object) -> Iterator[type[BaseModel]]:
 def _keys_at(path: KeyPath) -> list[str]:
     model: type[BaseModel] = Spec
     named_entry = False
-    for part in path:
+    for part in ("existing", *path[1:]) if path[:1] == ("given",) else path:
         if named_entry or isinstance(part, int):
             named_entry = False
         elif part in model.model_fields:
@@ -159,7 +160,7 @@ def _without(written: dict[str, Any], errors: list[ErrorDetails]) -> dict[str, A
     """The spec less its faulty keys; None if the data's problems would then be imaginary."""
     usable = copy.deepcopy(written)
     for path in (error["loc"] for error in errors if error["loc"]):
-        if path[0] in ("data", "exclude", "exposure", "matched", "missing") or path in (
+        if path[0] in ("data", "exclude", "exposure", "given", "matched", "missing") or path in (
             ("predictors",),
             ("variables",),
         ):
@@ -192,12 +193,24 @@ def _borrow_data(written: dict[str, Any], origin: Origin, hops: int = 0) -> None
     written["data"] = lent | data
 
 
+def _borrow_outcome(written: dict[str, Any], origin: Origin) -> None:
+    """Without `outcome`, a given model's own stands."""
+    given = written.get("given")
+    if "outcome" not in written and isinstance(given, dict) and given.get("model"):
+        file = origin.path(str(given["model"]))
+        if (outcome := outcome_of_model(file)) is None:
+            message = f"{file} is no model.json, nor a report's folder with one. Check the path."
+            raise origin.error(("given", "model"), message)
+        written["outcome"] = outcome
+
+
 def _validate(
     written: dict[str, Any], origin: Origin, overrides: Sequence[str], problems: Problems
 ) -> Job:
     _borrow_data(written, origin)
     for assignment in overrides:
         _override(written, assignment)
+    _borrow_outcome(written, origin)
     usable: dict[str, Any] | None = written
     try:
         job = Job(Spec.model_validate(written), origin, written)

@@ -89,6 +89,10 @@ CASES = {
     "impute": Case({"missing": "impute", "variables": CODES}, with_gaps(table())),
     "multiple": Case({"missing": "multiple", "variables": CODES}, with_gaps(table())),
     "ordinal": Case({"outcome": ORDINAL, "variables": GRADES, "offset": "known"}),
+    "smooth": Case(
+        {"model": {"estimator": "smooth"}, "predictors": [*USUAL][:-1], "variables": CODES},
+        with_gaps(table()).assign(y=lambda own: own.y ^ ((own.b > 0) & (own.flag == 1))),
+    ),
     "nominal": Case({"outcome": NOMINAL, "variables": GRADES, "language": "ko"}),
 }
 
@@ -203,9 +207,8 @@ def row_of(seen, name, changes):
 
 
 def test_the_cases_have_every_kind_of_term(analyses):
-    assert {term.kind for own in analyses.values() for term in own.model.encoding.terms} == {
-        *CLASSES
-    }
+    kinds = {term.kind for own in analyses.values() for term in own.model.encoding.terms}
+    assert {*CLASSES} - kinds == {"logit"}  # only a validation has it, and that has no calculator
 
 
 @pytest.mark.parametrize("name", [*CASES, "wide", "separated", "empty_cell"])

@@ -258,6 +258,8 @@ _IN_WORDS: dict[FindingCode, str] = {
     "missing_by_design": "If those values don't apply, fill them in, or leave the column out.",
     "inexact_search": "List fewer predictors, for an exact best subset.",
     "not_converged": "Look for extreme values in the predictors or the offset.",
+    "offset_alone": "To validate the offset as it stands, replace offset with "
+    "given: {intercept: 0, coefficients: {COLUMN: 1}}.",
     "outcome_reversed": "Check how the outcome is coded before using this model.",
     "smooth_is_better": "To predict, add --for prediction, or write model: {estimator: smooth}.",
     "small_sample": "List fewer predictors, or gather more rows.",

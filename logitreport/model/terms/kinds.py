@@ -14,6 +14,7 @@ from logitreport.data.rows import Variable
 from logitreport.model.expression import (
     Node,
     all_of,
+    any_of,
     at_most,
     interpolate,
     larger,
@@ -23,7 +24,7 @@ from logitreport.model.expression import (
 )
 from logitreport.model.terms.term import Product, StoredKind, Summands, Term, Transform
 from logitreport.spec.terms import KNOTS, Kind, TermKeys
-from logitreport.stats.arrays import Bools, Floats, Values
+from logitreport.stats.arrays import Bools, Floats, Values, logit
 from logitreport.stats.distribution import Distribution
 from logitreport.stats.splines import cube_coefficients, harrell_knots, spline_basis
 from logitreport.stats.waves import quantile_knots, wave_columns, wave_table
@@ -72,6 +73,30 @@ class Log(Transform):
 
     def r_call(self, name: str, knots: Sequence[float]) -> str:
         return f"log({name})"
+
+
+@dataclass(frozen=True)
+class Logit(Transform):
+    """The log-odds of a column of probabilities."""
+
+    kind: StoredKind = field(default="logit", init=False)
+    wording = "logit(%(name)s)"
+    takes, gives = "strictly between 0 and 1", "log-odds"
+
+    def rejects(self, values: Floats) -> Bools:
+        return (values <= 0) | (values >= 1)
+
+    def columns(self, values: Floats, knots: tuple[float, ...]) -> Iterator[Floats]:
+        yield logit(values)
+
+    def expressions(self, x: Node, knots: tuple[float, ...]) -> Iterator[Node]:
+        yield logarithm(x / sum_of([1, x * -1]))
+
+    def rejection(self, x: Node) -> Node:
+        return any_of([at_most(x, 0), at_most(1, x)])
+
+    def r_call(self, name: str, knots: Sequence[float]) -> str:
+        return f"qlogis({name})"
 
 
 def bin_names(cuts: Sequence[float]) -> tuple[str, ...]:
@@ -257,7 +282,8 @@ class SmoothPair(Product):
 
 
 CLASSES: dict[StoredKind, type[Term]] = {
-    own.kind: own for own in (Plain, Log, Bins, Spline, Square, Interaction, Smooth, SmoothPair)
+    own.kind: own
+    for own in (Plain, Log, Logit, Bins, Spline, Square, Interaction, Smooth, SmoothPair)
 }
 
 

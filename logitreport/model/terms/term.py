@@ -14,7 +14,7 @@ from logitreport.spec.terms import Kind, TermKeys
 from logitreport.stats.arrays import Bools, Floats, Values
 from logitreport.stats.distribution import Distribution
 
-StoredKind = Literal[Kind, "smooth", "smooth_pair"]  # no spec writes the last two
+StoredKind = Literal[Kind, "logit", "smooth", "smooth_pair"]  # no spec writes the last three
 Comparison = Literal["step", "doubling", "between"]
 Summands = list[tuple[str, float]]  # a formula of `%(name)s`, and its coefficient
 

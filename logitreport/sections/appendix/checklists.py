@@ -259,7 +259,11 @@ def _covering(r: Results, say: Words) -> dict[str, Markup]:
 def checklist(key: str, r: Results, say: Words) -> Table | None:
     if key != guideline(r):
         return None
-    name, items, source = GUIDELINES[key]
+    return checklist_table(key, GUIDELINES[key][1], _covering(r, say), say)
+
+
+def checklist_table(key: str, items: Items, names: dict[str, Markup], say: Words) -> Table:
+    name, _, source = GUIDELINES[key]
     caption = say(
         "%(name)s’s items, where this report covers them, and what the author must add", name=name
     )
@@ -267,7 +271,7 @@ def checklist(key: str, r: Results, say: Words) -> Table | None:
         "Items are paraphrased from %(source)s. Use the original checklist when submitting.",
         source=say(source),
     )
-    table, names = Table(key, caption, note, folded=True), _covering(r, say)
+    table = Table(key, caption, note, folded=True)
     table.head(say("Items"), say("Topic"), say("Section"), say("The author adds"))
     for numbers, topic, sections, rest in items:
         covering = listed(names[section] for section in sections if section in names)

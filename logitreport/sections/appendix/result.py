@@ -103,7 +103,7 @@ def private_names(account: Account) -> set[str]:
     return {name_key(name) for name, why in account.unused_columns.items() if why in PRIVATE}
 
 
-def _shareable(study: Study) -> dict[str, Any]:
+def shareable(study: Study) -> dict[str, Any]:
     """The spec as written, without its query, its identifiers or this machine's folders."""
     spec = dict(study.job.written)
     account, keys = study.dataset.account, study.spec.data
@@ -133,7 +133,7 @@ def compute(study: Study) -> Recipe:
     settings = study.spec.model_dump(exclude={"data": {"query", "path", "where"}})
     settings["missing"] = study.spec.missing.kind
     formula = None if study.spec.model.is_smooth else _r_formula(study)
-    return Recipe(study.spec.seed, formula, dump(_shareable(study)), settings)
+    return Recipe(study.spec.seed, formula, dump(shareable(study)), settings)
 
 
 RECIPE = Part(compute)

@@ -1,5 +1,6 @@
 """The models side by side."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from markupsafe import Markup
@@ -10,7 +11,9 @@ from logitreport.document.numbers import fixed, interval, p_value, whole
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
 from logitreport.sections.comparison.result import Contender
-from logitreport.sections.exhibits import roc_chart, weighted_note
+from logitreport.sections.curves import round_ceiling
+from logitreport.sections.evaluation.result import is_miscalibrated
+from logitreport.sections.exhibits import calibration_chart, roc_chart, weighted_note
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
 from logitreport.text import to_translate
@@ -75,7 +78,11 @@ def _performance(key: str, sample: str, note: str, r: Results, say: Words) -> Ta
     table = Table(
         key, say("Performance of each model: %(sample)s", sample=say.samples[sample]), note
     )
+    calibration = () if r.classes else ("calibration_intercept", "calibration_slope")
+    if calibration:
+        table.over(("", 4), (say("Calibration"), 2), ("", 7))
     table.head(say("Model"), say("AUC"), say("Difference"), say.ci())
+    table.head(*[say("Intercept"), say("Slope")] * bool(calibration))
     table.head(say("Brier"), say("Accuracy"), say("F1"))
     cells = () if r.classes else ("tp", "fn", "fp", "tn")
     table.head(*(cell.upper() for cell in cells))
@@ -90,6 +97,7 @@ def _performance(key: str, sample: str, note: str, r: Results, say: Words) -> Ta
             table.add(fixed(gap.value, 3, True), interval(gap.low, gap.high, "fixed", 3))
         else:
             table.add("", "")
+        table.add(*(fixed(x.metrics[metric].value) for metric in calibration))
         table.add(*(fixed(x.metrics[metric].value, 3) for metric in metrics))
         table.add(*(whole(getattr(x.confusion_counts, cell, None)) for cell in cells))
     return table
@@ -123,11 +131,18 @@ def _figures(r: Results, say: Words) -> dict[str, Figure | None]:
     if r.classes:
         return {"comparison": None}
     sample = say.samples[r.comparison["final"].judged_on]
-    figure = Figure(say("ROC curve of each model: %(sample)s", sample=sample), columns=2)
+    figure = Figure(say("ROC and calibration curves: %(sample)s", sample=sample), columns=2)
     chart = roc_chart(figure, say)
+    curves = [own.calibration for own in _shown(r).values() if own.calibration]
+    top = round_ceiling(max(float(line.x.max(initial=0)) for line in curves))
+    reach = round_ceiling(max(top, *(float(line.y.max(initial=0)) for line in curves)))
+    beside = calibration_chart(figure, say, top, reach)
+    beside.diagonal(top)
     for series, (name, own) in enumerate(_shown(r).items()):
         assert own.roc is not None
         chart.line(own.roc.x, own.roc.y, series, _name(name, say))
+        if own.calibration:
+            beside.line(own.calibration.x, own.calibration.y, series, _name(name, say))
     return {"comparison": figure}
 
 
@@ -139,9 +154,27 @@ class ClearDifference:
 
 
 @dataclass(frozen=True)
+class Miscalibrated:
+    name: str
+    predicted: float
+    observed: float
+    slope: float
+
+
+def _miscalibrated(r: Results, say: Words) -> Iterator[Miscalibrated]:
+    """Rivals only, since the final model has a finding of its own."""
+    for name, own in _shown(r).items():
+        metrics = own.samples[own.judged_on].metrics
+        if name not in OWN_NAMES and own.calibration and is_miscalibrated(metrics, r.model.level):
+            rate, slope = metrics["prevalence"].value, metrics["calibration_slope"].value
+            yield Miscalibrated(_name(name, say), own.mean_risk, rate, slope)
+
+
+@dataclass(frozen=True)
 class Facts:
     on_validation_rows: bool
     differences: list[ClearDifference]
+    miscalibrated: list[Miscalibrated]
 
 
 def _facts(r: Results, say: Words) -> Facts:
@@ -153,6 +186,7 @@ def _facts(r: Results, say: Words) -> Facts:
             for name, gap in gaps.items()
             if gap is not None and gap.p < 1 - r.model.level
         ],
+        list(_miscalibrated(r, say)),
     )
 
 

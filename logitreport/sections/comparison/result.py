@@ -13,13 +13,13 @@ from logitreport.errors import Finding
 from logitreport.model.fitting import Fitted
 from logitreport.model.validation import FINAL, FULL, ModelName
 from logitreport.plain import INLINE, PAGE_ONLY
-from logitreport.sections.curves import Line, roc
+from logitreport.sections.curves import Line, calibration_curve, roc
 from logitreport.sections.part import Part
 from logitreport.sections.study.performance import Performance
 from logitreport.sections.study.predictions import BySample, Predictions
 from logitreport.sections.study.study import Study
 from logitreport.spec.keys import OWN_MODELS
-from logitreport.stats.arrays import over_blocks
+from logitreport.stats.arrays import over_blocks, weighted_mean
 from logitreport.stats.fitting.estimates import Test
 from logitreport.stats.metrics.scored import Difference, Metric, auc_difference
 
@@ -45,6 +45,8 @@ class Contender:
     ranks_only: bool  # a score that isn't a probability
     samples: dict[str, Performance] = field(metadata=INLINE)
     roc: Line | None = field(metadata=PAGE_ONLY)
+    calibration: Line | None = field(metadata=PAGE_ONLY)
+    mean_risk: float = field(metadata=PAGE_ONLY)  # on the rows that it is judged on
 
 
 def _spans(large: Fitted, small: Fitted) -> bool:
@@ -76,23 +78,21 @@ def _nested_test(model: Fitted, final: Fitted) -> Test | None:
     return Test.of(statistic, df)
 
 
+def of_ranking_alone(result: Performance) -> Performance:
+    metrics = dict.fromkeys(result.metrics, Metric(np.nan, reason="not_a_probability"))
+    metrics |= {name: result.metrics[name] for name in RANK_METRICS}
+    return replace(
+        result, confusion=None, confusion_counts=None, confusion_shares=None, metrics=metrics
+    )
+
+
 def _performance(
     predictions: Predictions, scored: BySample, ranks_only: bool, tested: bool
 ) -> dict[str, Performance]:
     tuning, found = predictions.tuning(scored), {}
     for sample in dict.fromkeys(["train", predictions.tuning_sample, *["test"] * tested]):
         result = predictions.measurer.at(scored[sample], tuning.for_rows(scored[sample]))
-        if ranks_only:
-            metrics = dict.fromkeys(result.metrics, Metric(np.nan, reason="not_a_probability"))
-            metrics |= {name: result.metrics[name] for name in RANK_METRICS}
-            result = replace(
-                result,
-                confusion=None,
-                confusion_counts=None,
-                confusion_shares=None,
-                metrics=metrics,
-            )
-        found[sample] = result
+        found[sample] = of_ranking_alone(result) if ranks_only else result
     return found
 
 
@@ -105,6 +105,7 @@ def _contender(study: Study, name: ModelName) -> Contender:
         predictions.tuning_sample,
     )
     ranks_only = existing is not None and not existing.is_probability
+    has_risks = not (study.classes or ranks_only)
     tested = "test" in predictions.samples and bool(study.existing_scores)
     aic, bic = model.criteria() if model else (np.nan, np.nan)
     twin = next((own for own in (FINAL, FULL) if model and models.get(own) is model), name)
@@ -132,6 +133,8 @@ def _contender(study: Study, name: ModelName) -> Contender:
             predictions, scored, ranks_only, tested and (not model or name == FINAL)
         ),
         roc=None if study.classes else roc(scored[sample]),
+        calibration=calibration_curve(scored[sample]) if has_risks else None,
+        mean_risk=weighted_mean(scored[sample].p, scored[sample].w) if has_risks else np.nan,
     )
 
 

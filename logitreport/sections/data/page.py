@@ -77,6 +77,8 @@ def _rows(r: Results, say: Words) -> Table | None:
         table.row(say("Dropped for a missing value"), whole(account.rows_missing))
     for name, gaps in account.missing.items():
         table.row(_gap_name(r, name, say), whole(gaps.rows), style="indent")
+    if account.rows_unscored:
+        table.row(say("Beyond what the model can score"), whole(account.rows_unscored))
     if account.rows_weightless:
         table.row(say("With a weight or count of zero"), whole(account.rows_weightless))
     if account.rows_unmatched:

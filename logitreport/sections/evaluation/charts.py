@@ -16,7 +16,7 @@ from logitreport.sections.results import Results, headline_of, threshold_of
 def sample_order(r: Results) -> list[str]:
     """The headline sample first, and the training rows last."""
     others = (name for name in r.evaluation if name not in (headline_of(r).sample, "train"))
-    return [headline_of(r).sample, *others, "train"]
+    return [headline_of(r).sample, *others, *["train"] * ("train" in r.evaluation)]
 
 
 def sample_name(sample: str, say: Words) -> Markup:

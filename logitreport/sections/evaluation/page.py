@@ -111,7 +111,9 @@ def _performance(key: str, caption: str, names: Sequence[str], r: Results, say: 
 
 
 def _main_performance(r: Results, say: Words) -> Table:
-    names = list(r.evaluation["train"].metrics) if r.classes else MAIN_METRICS
+    names: Sequence[str] = list(r.evaluation["train"].metrics) if r.classes else MAIN_METRICS
+    if r.headline and r.headline.sample == "external":
+        names = ("auc", "observed_expected", *MAIN_METRICS[1:])
     caption = say("Performance on held-out and training rows")
     return _performance("main_performance", caption, names, r, say)
 
@@ -119,7 +121,7 @@ def _main_performance(r: Results, say: Words) -> Table:
 def _every_measure(r: Results, say: Words) -> Table | None:
     if r.classes:  # which have them all in the main table
         return None
-    names = [name for name in METRICS if name in r.evaluation["train"].metrics]
+    names = [name for name in METRICS if name in r.evaluation[sample_order(r)[0]].metrics]
     return _performance("performance", say("Every measure of performance"), names, r, say)
 
 

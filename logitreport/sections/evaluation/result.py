@@ -11,6 +11,7 @@ from logitreport.model.validation import FINAL
 from logitreport.plain import count
 from logitreport.sections import curves
 from logitreport.sections.curves import Line, Rates
+from logitreport.sections.external.offset import offset_alone
 from logitreport.sections.part import Part
 from logitreport.sections.study.performance import Performance
 from logitreport.sections.study.predictions import Predictions, Sample
@@ -104,6 +105,13 @@ def surely_outside(
     return far and not sound[0] <= metric.value <= sound[1]
 
 
+def is_miscalibrated(metrics: Mapping[str, Metric], level: float, among: int = 1) -> bool:
+    bent = surely_outside(metrics["calibration_slope"], SOUND_SLOPE, 1, level, among)
+    return bent or surely_outside(
+        metrics["calibration_intercept"], SOUND_INTERCEPT, 0, level, among
+    )
+
+
 def _miscalibration(study: Study, held_out: Performance) -> Iterator[Finding]:
     each: Mapping[Any, dict[str, Metric]] = held_out.classes or {None: held_out.metrics}
     off = {}
@@ -132,6 +140,7 @@ def _overlooked(study: Study, held_out: Performance) -> Iterator[Finding]:
 def _findings(study: Study, results: dict[str, Performance]) -> Iterator[Finding]:
     if not serves_the_question(study.spec, "evaluation"):
         return
+    yield from offset_alone(study, lambda own: surely_outside(own, SOUND_INTERCEPT, 0, study.level))
     held_out = results[study.predictions.headline]
     auc = held_out.metrics["auc"]
     if auc.low <= 0.5 or (not study.fit.final.blocks and study.train.offset is None):

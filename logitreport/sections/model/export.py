@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from logitreport.model.fitting import Fitted
+from logitreport.model.given.model import GivenModel
 from logitreport.model.saved.record import FORMAT, Baseline, HeldOut
 from logitreport.model.saved.scoring import Model
 from logitreport.sections.evaluation.result import EVALUATION
@@ -31,19 +33,19 @@ def _predictor_baseline(study: Study, name: str) -> Baseline:
     return Baseline(marks.cuts, (*marks.counts, *coded, abs(missing)), mean, special, marks.extent)
 
 
-def _score_baseline(study: Study) -> Baseline:
+def _score_baseline(study: Study, final: Fitted | GivenModel) -> Baseline:
     rows = study.split.train.as_population()
     if rows.classes is not None:
-        likeliest = study.fit.final.predict(rows).log_odds.argmax(axis=1)
+        likeliest = final.predict(rows).log_odds.argmax(axis=1)
         return Baseline(None, (*np.bincount(likeliest, rows.w, len(rows.classes)).tolist(), 0.0))
-    scores = Distribution(sigmoid(study.fit.final.log_odds(rows)), rows.w)
+    scores = Distribution(sigmoid(final.log_odds(rows)), rows.w)
     # Just above each decile, so that a tied score stays on its side on any machine.
     cuts = np.unique(scores.quantile(np.arange(1, 10) / 10) * (1 + 1e-12))
     return Baseline(tuple(cuts.tolist()), (*scores.counts(cuts).tolist(), 0.0), scores.mean)
 
 
-def saved_model(study: Study) -> Model:
-    final, dataset = study.fit.final, study.dataset
+def saved_model(study: Study, given: GivenModel | None = None) -> Model:
+    final, dataset = given or study.fit.final, study.dataset
     encoding = final.encoding.restricted(
         part for part in final.encoding.terms if set(part.variables) <= set(final.variables)
     )
@@ -76,7 +78,7 @@ def saved_model(study: Study) -> Model:
         scaled_coefficients=tuple(final.beta[columns].ravel().tolist()),
         filler=final.filler and final.filler.restricted(columns),
         settings=settings,
-        score_baseline=_score_baseline(study),
+        score_baseline=_score_baseline(study, final),
         baselines={name: _predictor_baseline(study, name) for name in encoding.variables},
         held_out_sample=study.predictions.headline,
         held_out={name: HeldOut(m.value, m.low, m.high) for name, m in metrics.items()},

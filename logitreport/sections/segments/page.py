@@ -36,11 +36,12 @@ STATUSES = {
 def _segments(r: Index, say: Words) -> Table:
     scored = any(s.auc for s in r.segments.values())
     caption = say("Each segment’s own model, on held-out rows") if scored else say("The segments")
-    table = Table("segments", caption)
+    given = any(s.observed_expected for s in r.segments.values())
+    table = Table("segments", say("The given model in each segment") if given else caption)
     rated = any(is_known(s.event_rate) for s in r.segments.values())  # as classes aren't
     table.head(say.label(r.by), say("Status"), say("Rows"), *[say("Event rate")] * rated)
     table.head(*[say("AUC"), say.ci()] * scored, *[say("Calibration slope")] * (scored and rated))
-    table.head(say("Warnings"))
+    table.head(*[say.metrics["observed_expected"]] * given, say("Warnings"))
     for value, s in r.segments.items():
         name = (
             Markup('<a class="link" href="./%s">%s</a>') % (quote(s.link), value)
@@ -54,6 +55,8 @@ def _segments(r: Index, say: Words) -> Table:
                 table.add(fixed(s.auc.value), interval(s.auc.low, s.auc.high))
             if s.calibration_slope:
                 table.add(fixed(s.calibration_slope.value))
+            if s.observed_expected:
+                table.add(fixed(s.observed_expected.value))
             table.add(listed((say.findings[code] for code in s.warnings or ()), "; "))
     return table
 
@@ -112,7 +115,11 @@ def _odds_ratios(r: Index, say: Words) -> Table | None:
 def _figures(r: Index, say: Words) -> dict[str, Figure | None]:
     if not (aucs := {value: s.auc for value, s in r.segments.items() if s.auc}):
         return {"auc": None}
-    figure, places = Figure(say("Held-out AUC in each segment")), range(len(aucs))
+    given = any(s.observed_expected for s in r.segments.values())
+    figure, places = (
+        Figure(say("AUC in each segment") if given else say("Held-out AUC in each segment")),
+        range(len(aucs)),
+    )
     chart = figure.chart(y=say("AUC"), x_names=list(aucs), y_limits=(None, 1), flipped=True)
     chart.rule(y=0.5)
     chart.ranges(places, [auc.low for auc in aucs.values()], [auc.high for auc in aucs.values()])

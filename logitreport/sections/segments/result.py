@@ -44,6 +44,7 @@ class Segment:
     sample: str | None = None
     auc: Metric | None = None
     calibration_slope: Metric | None = None
+    observed_expected: Metric | None = None  # of a given model
     odds_ratios: dict[str, Metric] | None = None
     exposure: ExposureEffects | None = None
     warnings: list[str] | None = None

@@ -19,7 +19,7 @@ from logitreport.stats.metrics.many_classes import ClassScored
 from logitreport.stats.metrics.scored import Scored
 from logitreport.stats.resample import Fold
 
-Sample = Literal["train", "cross_validation", "validation", "test"]
+Sample = Literal["train", "cross_validation", "validation", "test", "external"]
 BySample = dict[str, Scored]
 
 

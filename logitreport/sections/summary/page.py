@@ -115,7 +115,7 @@ def _effects(r: Results, name: str, say: Words) -> list[Effect]:
     return sorted(found, key=lambda own: _ratio(own.strongest).p if own.strongest else np.inf)
 
 
-def _tile(name: str, metric: Metric, write: Callable[[float], Number], say: Words) -> Tile:
+def metric_tile(name: str, metric: Metric, write: Callable[[float], Number], say: Words) -> Tile:
     known = is_known(metric.low)
     detail = say.between(write(metric.low), write(metric.high)) if known else say("undefined")
     return Tile(say.metrics[name], write(metric.value), detail)
@@ -227,9 +227,9 @@ def _facts(r: Results, say: Words) -> Facts:
     ]
     metrics = r.evaluation[r.headline.sample].metrics if r.headline else {}
     chosen = r.highlights.chosen_threshold
-    tiles = [_tile(n, metrics[n], fixed, say) for n in TILES[r.model.kind] if metrics]
+    tiles = [metric_tile(n, metrics[n], fixed, say) for n in TILES[r.model.kind] if metrics]
     for name in ("sensitivity", "specificity") if chosen else ():
-        tiles.append(_tile(name, metrics[name], lambda value: percent(value, 0), say))
+        tiles.append(metric_tile(name, metrics[name], lambda value: percent(value, 0), say))
     return Facts(
         held_out=len(r.data.samples) > 1,
         few_terms=len(r.model.terms) <= MOST_NAMED + 1,

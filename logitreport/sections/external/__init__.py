@@ -1,0 +1,1 @@
+"""The validation of a given model: its own study, results and sections."""
