@@ -73,8 +73,8 @@ question = _options(
     click.option(
         "--for",
         "purpose",
-        type=click.Choice(["prediction"]),
-        help="Fit the model that predicts best, in place of the one with plain odds ratios.",
+        type=click.Choice(["prediction", "scorecard"]),
+        help="In place of plain odds ratios: the model that predicts best, or a credit scorecard.",
     ),
     click.option("--exposure", metavar="COL", help="The one column whose effect is asked about."),
     click.option("--score", metavar="COL", help="A column of existing predictions to validate."),

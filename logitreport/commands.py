@@ -31,6 +31,7 @@ from logitreport.spec.dump import flow
 from logitreport.spec.load import load_job, parse_job, relative_path
 
 SAVED_SPEC = "spec.yaml"
+PURPOSES = {"prediction": "model.estimator=smooth", "scorecard": "scorecard.points=600"}
 TABLE_SUFFIXES = (".csv", ".tsv", ".gz", *WORKBOOKS, *PARQUET, *LABELLED)
 
 
@@ -95,7 +96,7 @@ def run(
     if exposure is not None:
         overrides = [f"exposure.column={flow(exposure)}", *overrides]
     if purpose is not None:
-        overrides = ["model.estimator=smooth", *overrides]
+        overrides = [PURPOSES[purpose], *overrides]
     if score is not None:
         overrides = [f"given.score={flow(score)}", *overrides]
     if kind is not None:
@@ -156,7 +157,10 @@ def init(
     given |= {} if exposure is None else {"exposure": {"column": exposure}}
     given |= {} if score is None else {"given": {"score": score}}
     given |= {} if kind is None else {"outcome": {"kind": kind}}
-    given |= {} if purpose is None else {"model": {"estimator": "smooth"}}
+    given |= {"model": {"estimator": "smooth"}} if purpose == "prediction" else {}
+    given |= (
+        {"scorecard": {"points": 600, "odds": 50, "double": 20}} if purpose == "scorecard" else {}
+    )
     starter = starter_spec(table, path, outcome, event, given)
     text = starter.text
     if coded := [finding.term for finding in starter.findings]:

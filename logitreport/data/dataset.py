@@ -200,7 +200,7 @@ def assemble(typed: Typed) -> Dataset:
     rows = _stack(typed, used)
     scale = 1.0 if rows.counted or not len(rows) else float(rows.w.mean())
     lost = _lost_cases(job, typed.without_outcome, typed.columns)
-    biased = job.spec.missing.kind == "impute" and not job.spec.model.is_smooth
+    biased = job.spec.missing.kind == "impute" and not job.spec.for_prediction
     losses = _loss_findings(design, found, typed.complete, lost, biased)
     if job.spec.missing.kind == "multiple":
         losses += skipped_columns(rows, typed.variables)

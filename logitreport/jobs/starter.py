@@ -75,7 +75,7 @@ def _roles(keys: dict[str, Any], table: Table) -> dict[str, Any]:
     gaps = {n: gap for n, gap in zip(others, missing, strict=True) if gap.any() and not gap.all()}
     kept_whole = reader.job.spec.missing.kind != "drop" or _would_impute(keys)
     for name in sorted(gaps, key=lambda name: -gaps[name].sum()):
-        sparse = gaps[name].mean() > MOSTLY_MISSING and not reader.job.spec.model.is_smooth
+        sparse = gaps[name].mean() > MOSTLY_MISSING and not reader.job.spec.for_prediction
         sparse = sparse or (~gaps[name]).sum() < 2 * FEWEST_KNOWN
         if not sparse and (kept_whole or np.logical_or.reduce(list(gaps.values())).mean() <= 0.5):
             break
@@ -260,8 +260,8 @@ def _exposure_hints(exposure: str, covariates: list[str]) -> list[str]:
 
 
 def _prediction_lines(keys: dict[str, Any], prepared: Prepared) -> list[str]:
-    rows, lines, smooth = prepared.dataset.rows, [], _job(keys).spec.model.is_smooth
-    if "selection" not in keys and "weights" not in keys and not smooth:
+    rows, lines, own_form = prepared.dataset.rows, [], _job(keys).spec.for_prediction
+    if "selection" not in keys and "weights" not in keys and not own_form:
         selection = _methods(prepared)
         lines += [
             "",
@@ -275,7 +275,7 @@ def _prediction_lines(keys: dict[str, Any], prepared: Prepared) -> list[str]:
         ]
     predictors = len(prepared.terms)
     quick = len(rows) * predictors <= RIVALLED_CELLS and prepared.width <= RIVALLED_COLUMNS
-    if quick and not (smooth or rows.classes or rows.sets is not None or "compare" in keys):
+    if quick and not (own_form or rows.classes or rows.sets is not None or "compare" in keys):
         lines += ["", _comment("Would curves and shrinkage predict better?")]
         lines.append(dump({"compare": {"smooth": {"estimator": "smooth"}}}))
     rarer = float(rows.by_class(rows.w).min()) / rows.total
@@ -287,7 +287,7 @@ def _prediction_lines(keys: dict[str, Any], prepared: Prepared) -> list[str]:
             reason = f"The rarest class is {rarer:.1%} of rows, so it would seldom be predicted."
         lines += ["", _comment(reason)]
         rare: dict[str, object] = {} if rows.classes else {"threshold": "youden"}
-        if not smooth:
+        if not own_form:
             rare["rebalancing"] = {"methods": methods[:3:2] if large else methods}
         lines += [f"{key}: {flow(value)}" for key, value in rare.items() if key not in keys]
     return lines

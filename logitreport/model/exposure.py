@@ -11,8 +11,8 @@ from logitreport.errors import Problems, listing, shown
 from logitreport.model.fitting import Unmatched
 from logitreport.model.matched import Matched
 from logitreport.model.preparation import Prepared
+from logitreport.model.terms.binning import bin_names
 from logitreport.model.terms.encoding import Design, Encoding, count_columns
-from logitreport.model.terms.kinds import bin_names
 from logitreport.model.terms.term import Term
 from logitreport.spec.base import name_key
 from logitreport.spec.load import Job

@@ -254,6 +254,7 @@ def _largest_factor(design: Design, basis: Basis) -> Factor | None:
         coding
         for coding in encoding.codings
         if len(coding.present) > MANY_LEVELS
+        and not coding.term.binned
         and np.isin(encoding.blocks[coding.term], basis.kept).all()
     ]
     if not whole:

@@ -16,7 +16,7 @@ from logitreport.data.typed_columns import TableSource, Typed, type_columns
 from logitreport.errors import InputError, Problems, shown
 from logitreport.model.smooth import smooth_terms
 from logitreport.model.terms.encoding import count_columns
-from logitreport.model.terms.kinds import Plain, with_parts, written_term
+from logitreport.model.terms.kinds import Plain, Woe, with_parts, written_term
 from logitreport.model.terms.term import Term, Transform
 from logitreport.spec.dump import flow
 from logitreport.spec.load import Job
@@ -37,10 +37,12 @@ class Prepared:
 
 
 def _check_term(reader: Reader, term: Term, column: Column, path: KeyPath) -> None:
-    if column.levels is not None and term.needs_numbers:
+    if column.levels is not None and (term.needs_numbers or term.cuts):
         raise reader.job.origin.error(
             path,
-            f"{term.kind} needs numbers, but {shown(column.name)} holds levels. List it as is.",
+            f"{term.kind} needs numbers, but {shown(column.name)} holds levels. List it as is."
+            if term.needs_numbers
+            else f"{shown(column.name)} holds levels, which can't be cut. Remove cuts.",
         )
     if isinstance(term, Transform) and term.needs_numbers:
         rejected = term.rejects(without_codes(column.values, reader.special(column.name)))
@@ -122,6 +124,8 @@ def prepare(job: Job, source: TableSource, refuse_doubts: bool = True) -> Prepar
         return with_parts(written_term(entry, typed.reader.own) for entry in entries)
 
     terms = [*terms_of(spec.predictors or []), *(Plain((n,)) for n in typed.predictors.defaults)]
+    if spec.scorecard is not None:
+        terms = [Woe(term.variables) if term.straight else term for term in terms]
     rivals = {
         name: terms_of(rival.predictors)
         for name, rival in spec.compare.items()

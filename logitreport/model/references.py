@@ -152,7 +152,9 @@ def _check_width(job: Job, columns: int, train: Rows) -> None:
     selection = job.spec.selection
     from_full = [m for m in selection.all_methods if METHODS[m][0] in ("backward", "best_subset")]
     size = round(train.total) - (0 if train.sets is None else len(np.unique(train.sets)) - 1)
-    if columns >= size and not job.spec.model.is_smooth and (selection.use == "full" or from_full):
+    spec = job.spec
+    chooses = spec.model.is_smooth or (spec.scorecard is not None and spec.predictors is None)
+    if columns >= size and not chooses and (selection.use == "full" or from_full):
         raise job.origin.error(
             ("predictors",),
             f"{columns:,} columns can't all be estimated from {round(train.total):,} rows. List "

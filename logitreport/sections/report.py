@@ -19,6 +19,7 @@ from logitreport.sections.model import page as model
 from logitreport.sections.primer import page as primer
 from logitreport.sections.rebalancing import page as rebalancing
 from logitreport.sections.results import Results
+from logitreport.sections.scorecard import page as scorecard
 from logitreport.sections.section import Section, subject_of
 from logitreport.sections.selection import page as selection
 from logitreport.sections.summary import page as summary
@@ -26,8 +27,8 @@ from logitreport.sections.summary import page as summary
 SECTIONS: tuple[Section[Results], ...] = tuple(
     page.SECTION
     for page in (
-        summary, changes, primer, data, exposure, selection, model, imputation, effects,
-        diagnostics, evaluation, comparison, rebalancing, calculator, appendix,
+        summary, changes, primer, data, exposure, selection, scorecard, model, imputation,
+        effects, diagnostics, evaluation, comparison, rebalancing, calculator, appendix,
     )
 )  # fmt: skip
 

@@ -43,6 +43,7 @@ from logitreport.sections.model.result import FINAL_MODEL, FinalModel
 from logitreport.sections.part import Part
 from logitreport.sections.primer.result import PRIMER, Primer
 from logitreport.sections.rebalancing.result import REBALANCING, Rebalanced
+from logitreport.sections.scorecard.result import SCORECARD, Scorecard
 from logitreport.sections.selection.result import REFINEMENT, SELECTION, Refinement, Selected
 from logitreport.sections.study.performance import Performance
 from logitreport.sections.study.study import Study
@@ -71,6 +72,7 @@ class Results:
     selection: dict[Method, Selected] = by(SELECTION)
     refinement: Refinement | None = by(REFINEMENT)
     model: FinalModel = by(FINAL_MODEL)
+    scorecard: Scorecard | None = by(SCORECARD)
     importance: dict[str, Importance] = by(IMPORTANCE, dict)
     odds_ratios: dict[str, PredictorRatios] = by(ODDS_RATIOS)
     crude: dict[str, Coefficient] = by(CRUDE)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from logitreport.spec.base import name_key
 from logitreport.spec.report_keys import CHECKED_METRICS, METRICS_BY_KIND
 from logitreport.spec.study_keys import MissingKeys
 
@@ -83,7 +84,37 @@ def _with_the_smooth_model(spec: "Spec") -> Iterator[str]:
         yield f"{key} can't be combined with the smooth model; remove one"
 
 
+def _with_weights_of_evidence(spec: "Spec") -> Iterator[str]:
+    entries = [*(spec.predictors or ())]
+    if spec.scorecard is not None:
+        if any(entry.kind not in ("column", "woe") for entry in entries):
+            yield "a scorecard bins its predictors; write a name, or {woe: age, cuts: [25, 40]}"
+        names = [name_key(entry.variables[0]) for entry in entries]
+        if len(set(names)) < len(names):
+            yield "a scorecard's predictors list a column twice; keep one"
+    entries += [entry for rival in spec.compare.values() for entry in rival.predictors or ()]
+    entries += [e for own in (spec.exposure.models if spec.exposure else {}).values() for e in own]
+    unsupported = {
+        f"kind: {spec.outcome.kind}": spec.outcome.kind != "binary",
+        "exposure": spec.exposure,
+        "matched": spec.sets,
+        "missing: multiple": spec.missing.kind == "multiple",
+    }
+    if spec.scorecard is not None:
+        given = spec.model_fields_set
+        unsupported |= {
+            **{key: key in given for key in ("offset", "rebalancing", "diagnostics")},
+            "selection.refine": spec.selection.refine,
+            "the smooth model": spec.model.is_smooth,
+            "output.primer": spec.output.primer or "primer" in (spec.output.sections or ()),
+        }
+    if spec.scorecard is not None or any(entry.woe for entry in entries):
+        own = "woe" if spec.scorecard is None else "scorecard"
+        yield from (f"{own} can't be combined with {key}" for key, on in unsupported.items() if on)
+
+
 def design_conflicts(spec: "Spec") -> Iterator[str]:
+    yield from _with_weights_of_evidence(spec)
     yield from _with_the_smooth_model(spec)
     yield from _with_the_outcome(spec)
     if spec.sets is not None:

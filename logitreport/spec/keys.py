@@ -20,6 +20,7 @@ from logitreport.spec.conflicts import design_conflicts
 from logitreport.spec.data_keys import DataKeys, OutcomeKeys, VariableKeys, WeightKeys
 from logitreport.spec.given_keys import GivenKeys, given_conflicts
 from logitreport.spec.report_keys import CheckKeys, OutputKeys
+from logitreport.spec.scorecard_keys import ScorecardKeys
 from logitreport.spec.study_keys import ExposureEntry, MissingEntry, MissingKeys, TableOneKeys
 from logitreport.spec.terms import EachOnce, TermEntry
 
@@ -63,6 +64,9 @@ class Spec(Keys):
     )
     table_one: TableOneKeys = key(TableOneKeys.model_construct(), "The table of characteristics.")
     model: ModelKeys = key(ModelKeys.model_construct(), "How the model is fitted.")
+    scorecard: ScorecardKeys | None = key(
+        None, "A credit scorecard, whose predictors are all `woe`. `{}` takes the defaults."
+    )
     selection: SelectionKeys = key(SelectionKeys.model_construct(), "How terms are chosen.")
     compare: dict[Text, RivalEntry] = key({}, "Rival models and existing scores, by name.")
     diagnostics: DiagnosticKeys = key(DiagnosticKeys.model_construct(), "Residual plots.")
@@ -81,15 +85,14 @@ class Spec(Keys):
 
     @model_validator(mode="before")
     @classmethod
-    def _smooth_keeps_incomplete_rows(cls, written: object) -> object:
-        model = written.get("model") if isinstance(written, dict) else None
-        if (
-            isinstance(written, dict)
-            and isinstance(model, dict)
-            and model.get("estimator") == "smooth"
-        ):
-            return {"missing": "impute", **written}
-        return written
+    def _prediction_keeps_incomplete_rows(cls, written: object) -> object:
+        if not isinstance(written, dict):
+            return written
+        model = written.get("model")
+        if written.get("scorecard", False) in (None, True, "true", ""):  # the key alone
+            return {"missing": "impute", **written, "scorecard": {}}
+        smooth = isinstance(model, dict) and model.get("estimator") == "smooth"
+        return {"missing": "impute", **written} if smooth or "scorecard" in written else written
 
     @model_validator(mode="after")
     def _suits_a_given_model(self) -> Self:
@@ -128,6 +131,11 @@ class Spec(Keys):
         if conflict := next(design_conflicts(self), None):
             raise ValueError(conflict)
         return self
+
+    @property
+    def for_prediction(self) -> bool:
+        """Whether its model learns its own form, so that only held-out rows can judge it."""
+        return self.model.is_smooth or self.scorecard is not None
 
     @property
     def sets(self) -> str | None:

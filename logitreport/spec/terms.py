@@ -6,7 +6,7 @@ from pydantic import AfterValidator, model_validator
 
 from logitreport.spec.base import Keys, OneOrMore, Scalar, Text, key, name_key, shorthand
 
-Kind = Literal["column", "square", "log", "bins", "spline", "interaction"]
+Kind = Literal["column", "square", "log", "bins", "woe", "spline", "interaction"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 KNOTS = 4
 
@@ -16,7 +16,11 @@ class TermKeys(Keys):
     square: Text | None = key(None, "The square of a numeric column.")
     log: Text | None = key(None, "The natural logarithm of a positive column.")
     bins: Text | None = key(None, "A numeric column in left-closed groups, split at `cuts`.")
-    cuts: OneOrMore[float] | None = key(None, "Rising cut points for `bins`.")
+    cuts: OneOrMore[float] | None = key(None, "Rising cut points for `bins` or `woe`.")
+    woe: Text | None = key(None, "A column's weight of evidence, in bins that are learned or cut.")
+    monotonic: bool | Literal["increasing", "decreasing"] | None = key(
+        None, "How the event rate must run over `woe`'s learned bins. Unset, it may turn once."
+    )
     spline: Text | None = key(None, "A natural cubic spline with knots at Harrell's quantiles.")
     knots: int | None = key(None, "Knots for `spline`, 3 to 7. The default is 4.", ge=3, le=7)
     interaction: list[Text] | None = key(
@@ -27,7 +31,9 @@ class TermKeys(Keys):
     def _one_kind(self) -> Self:
         if len(self.given(*KINDS)) != 1:
             raise ValueError("write a column's name, or exactly one of " + ", ".join(KINDS[1:]))
-        if (self.bins is None) != (not self.cuts):
+        if self.monotonic is not None and (self.woe is None or self.cuts):
+            raise ValueError("monotonic goes with learned bins, as in {woe: age, monotonic: true}")
+        if self.woe is None and (self.bins is None) != (not self.cuts):
             raise ValueError("bins and cuts go together, as in {bins: age, cuts: [40, 60]}")
         if self.cuts and self.cuts != sorted(set(self.cuts)):
             raise ValueError(f"cuts must rise, but they are {self.cuts}")
@@ -40,6 +46,12 @@ class TermKeys(Keys):
     @property
     def kind(self) -> Kind:
         return next(kind for kind in KINDS if getattr(self, kind) is not None)
+
+    @property
+    def shape(self) -> Literal["auto", "monotone", "increasing", "decreasing", "free"]:
+        if isinstance(self.monotonic, bool):
+            return "monotone" if self.monotonic else "free"
+        return self.monotonic or "auto"
 
     @property
     def variables(self) -> list[str]:

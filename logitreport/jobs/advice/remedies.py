@@ -214,7 +214,7 @@ def _misfit(study: Study, finding: Finding) -> Advice | None:
     if (
         finding.figures["kind"] == "slope"
         and finding.figures["slope"] < 1
-        and not study.spec.model.is_smooth
+        and not study.spec.for_prediction
     ):
         return Advice(finding.code, "Use fewer terms, as with selection: {use: lasso}.")
     return Advice(finding.code, "Recalibrate the model before using its risks as probabilities.")
@@ -261,6 +261,8 @@ _IN_WORDS: dict[FindingCode, str] = {
     "offset_alone": "To validate the offset as it stands, replace offset with "
     "given: {intercept: 0, coefficients: {COLUMN: 1}}.",
     "outcome_reversed": "Check how the outcome is coded before using this model.",
+    "one_bin": "Give it cuts, as in {woe: COLUMN, cuts: [1]}, or drop it.",
+    "wrong_sign": "Drop it, or the characteristic that it overlaps with.",
     "smooth_is_better": "To predict, add --for prediction, or write model: {estimator: smooth}.",
     "small_sample": "List fewer predictors, or gather more rows.",
     "suspect_code": "Check the codes under variables in spec.yaml against the codebook.",

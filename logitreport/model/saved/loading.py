@@ -13,7 +13,9 @@ from pydantic import TypeAdapter, ValidationError
 from logitreport.errors import InputError
 from logitreport.model.saved.record import FORMAT, MODEL_FILE, NO_MODEL, REJECTED_FILE, Baseline
 from logitreport.model.saved.scoring import Model
+from logitreport.model.scorecard.card import Card
 from logitreport.model.terms.coding import Coding
+from logitreport.model.terms.encoding import Encoding
 from logitreport.spec.report_keys import METRICS_BY_KIND
 from logitreport.text import WATCHED_BY_CLASS, of_class
 
@@ -49,6 +51,29 @@ def _rises(values: Sequence[float]) -> bool:
     return _finite(*values) and list(values) == sorted(set(values))
 
 
+def _is_sound_binning(coding: Coding) -> bool:
+    if (own := coding.binning) is None or not coding.term.binned:
+        return own is None and not coding.term.binned
+    count = len(own.woe)
+    return (
+        len(own.cuts) < count == len(own.shares)
+        and _rises(own.cuts)
+        and _finite(*own.woe, *own.shares)
+        and len(own.of_levels) == len(coding.levels or ())
+        and tuple(code for code, _ in own.of_codes) == coding.special
+        and {*own.of_levels, *dict(own.of_codes).values(), own.of_missing} <= set(range(count + 1))
+    )
+
+
+def _is_sound_card(card: Card, encoding: Encoding) -> bool:
+    bins = {own.variable: own.binning and len(own.binning.woe) for own in encoding.codings}
+    return (
+        bins == {name: len(own) for name, own in card.points.items()}
+        and _rises(card.grade_floors[::-1])
+        and len(card.grade_floors) + 1 == len(card.grade_shares) == len(card.grade_risks)
+    )
+
+
 def _is_sound_coding(coding: Coding, model: Model) -> bool:
     term, variable = coding.term, model.variables[coding.variable]
     levels = term.levels(variable)
@@ -64,6 +89,7 @@ def _is_sound_coding(coding: Coding, model: Model) -> bool:
         and _rises([knot for knot, _ in groupby(coding.knots)])
         and _rises(term.cuts)
         and (coding.fill is not None or not (coding.indicator or coding.special))
+        and _is_sound_binning(coding)
         and set(coding.marked) <= set(coding.special) == set(variable.special)
     )
 
@@ -126,6 +152,8 @@ def _damage(model: Model) -> Iterator[str]:
         yield "its weights are not one finite number for each column"
     if not _weights_match_coefficients(model):
         yield "its weights and its coefficients disagree"
+    if model.card is not None and not _is_sound_card(model.card, encoding):
+        yield "its card's points or grades don't go with its bins"
     if not _is_sound_filler(model):
         yield "its filler is absent or inconsistent"
     for name, baseline in model.baselines.items():

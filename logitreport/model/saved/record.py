@@ -10,6 +10,7 @@ from logitreport.data.outcome import Outcome
 from logitreport.data.rows import Variable
 from logitreport.data.table import Ranges
 from logitreport.model.imputation.filler import Filler
+from logitreport.model.scorecard.card import Card
 from logitreport.model.terms.encoding import Encoding
 from logitreport.plain import stored_as
 from logitreport.spec.keys import Spec
@@ -79,6 +80,7 @@ class SavedModel:
     held_out_sample: str
     held_out: dict[str, HeldOut]
     segment: Segment | None = None
+    card: Card | None = None  # of a scorecard
     filler: Filler | None = None  # under multiple imputation
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)  # of a file's codes
     declared_missing: dict[str, Ranges] = field(default_factory=dict)

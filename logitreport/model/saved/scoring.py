@@ -252,10 +252,10 @@ class Scorer:
         scores.missing[name], scores.new[name] = column.missing, new
 
     def added_columns(self, table: Table) -> dict[str, Values]:
-        """Probabilities, then `predicted` and `problem`."""
+        """Probabilities, a scorecard's `score` and `grade`, then `predicted` and `problem`."""
         outcome, classes = self.model.outcome, self.model.outcome.classes
         chances = [f"probability_{own}" for own in classes.names] if classes else ["probability"]
-        added = [*chances, "predicted", "problem"]
+        added = [*chances, *["score", "grade"] * bool(self.model.card), "predicted", "problem"]
         if taken := [name for name in added if table.find(name)]:
             raise InputError(
                 f"{table.name} already has a column {shown(taken[0])}, which the predictions "
@@ -265,9 +265,16 @@ class Scorer:
         p = self.model.chances(scores.log_odds)
         call = np.where(scores.scored, self.model.predicted(p), -1)
         problem = np.where(scores.scored, np.array(None), scores.problem)
-        return dict(
-            zip(added, (*p.T, np.array([*outcome.names, None])[call], problem), strict=True)
-        )
+        marks = self.points_and_grades(scores)
+        called = np.array([*outcome.names, None])[call]
+        return dict(zip(added, (*p.T, *marks, called, problem), strict=True))
+
+    def points_and_grades(self, scores: Scores) -> list[Floats]:
+        """NaN for a row that wasn't scored. A model without a card has neither."""
+        if (card := self.model.card) is None:
+            return []
+        points = card.scores(self.model.encoding, scores.columns, len(scores.problem))
+        return [np.where(scores.scored, own, np.nan) for own in (points, card.grades(points))]
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import numpy as np
 from logitreport.data.cells.levels import MISSING_LEVEL
 from logitreport.data.cells.numbers import number_text
 from logitreport.data.rows import Rows, Variable, without_codes
+from logitreport.model.terms.binning import Binning
 from logitreport.model.terms.kinds import StoredTransform
 from logitreport.model.terms.term import Transform
 from logitreport.stats.arrays import Bools, Floats, Values, weighted_mean
@@ -33,6 +34,7 @@ class Coding:
     shares: tuple[float, ...] = field(default=(), compare=False)
     centres: tuple[float, ...] = field(default=(), compare=False)
     scales: tuple[float, ...] = field(default=(), compare=False)
+    binning: Binning | None = None
 
     @property
     def variable(self) -> str:
@@ -45,7 +47,7 @@ class Coding:
     @property
     def indicated(self) -> tuple[float, ...]:
         """The value behind each of its last columns, which are indicators; NaN for missing."""
-        return (*self.marked, *[np.nan] * self.indicator)
+        return () if self.term.binned else (*self.marked, *[np.nan] * self.indicator)
 
     @property
     def own_width(self) -> int:
@@ -58,6 +60,8 @@ class Coding:
 
     @cached_property
     def suffixes(self) -> list[str]:
+        if self.term.binned:
+            return [""]
         if self.levels is not None:
             suffixes = [f"[{self.levels[level]}]" for level in self.present[1:]]
         else:
@@ -75,6 +79,8 @@ class Coding:
 
     def groups(self, values: Values) -> Values:
         """Each row's level or bin, or 0 for a number. Rows with an indicator come after those."""
+        if self.binning is not None:
+            return self.binning.bins(values)
         first = 1 if self.levels is None else len(self.levels)
         groups = np.zeros(len(values), np.intp) if self.levels is None else self.codes(values)
         for group, rows in enumerate(self.indicators(values), first):
@@ -85,7 +91,9 @@ class Coding:
         return self.term.group_of(self.filled(values))
 
     def raw(self, values: Values) -> Iterator[Floats]:
-        if self.levels is not None:
+        if self.binning is not None:
+            yield self.binning.lookup(values, self.binning.woe)
+        elif self.levels is not None:
             codes = self.codes(values)
             for level, share in zip(self.present[1:], self.shares, strict=True):
                 lookup = np.full(len(self.levels) + 1, share)  # other levels get the average effect
@@ -104,6 +112,8 @@ class Coding:
 
     def learned_again(self, rows: Rows, variable: Variable, impute: bool) -> "Coding":
         """For other weights on the rows that this was learned from; itself if nothing changes."""
+        if self.term.binned:
+            return learn_coding(self.term, rows, variable, impute)
         if self.levels is None and not self.indicated and not self.term.learns_knots:
             return self
         if (
@@ -120,18 +130,20 @@ def outline_coding(term: Transform, rows: Rows, variable: Variable, impute: bool
     """Which columns the term has, without the scales that a pass over each of them gives."""
     values = rows.columns[variable.name]
     coding = Coding(term, term.levels(variable))
-    if variable.levels is None and (impute or variable.special or term.learns_knots):
+    if variable.levels is None and (impute or variable.special):
+        coding = replace(
+            coding,
+            fill=1.0,
+            indicator=bool(np.isnan(values) @ rows.w > 0),
+            special=variable.special,
+            marked=tuple(code for code in variable.special if (values == code) @ rows.w > 0),
+        )
+    needs_median = coding.fill is not None and not term.binned
+    if variable.levels is None and (needs_median or term.learns_knots):
         seen = Distribution(variable.measured(values), rows.w)
-        if impute or variable.special:
-            coding = replace(
-                coding,
-                fill=float(seen.quantile([0.5])[0]) if seen.total else 1.0,
-                indicator=bool(np.isnan(values) @ rows.w > 0),
-                special=variable.special,
-                marked=tuple(code for code in variable.special if (values == code) @ rows.w > 0),
-            )
         if seen.total:
-            coding = replace(coding, knots=term.learn_knots(seen))
+            fill = float(seen.quantile([0.5])[0]) if needs_median else None
+            coding = replace(coding, fill=fill, knots=term.learn_knots(seen))
     if coding.levels is None:
         return coding
     totals = np.bincount(coding.codes(values) + 1, rows.w, minlength=len(coding.levels) + 1)[1:]
@@ -166,4 +178,5 @@ def _with_scales(coding: Coding, rows: Rows) -> Coding:
 
 
 def learn_coding(term: Transform, rows: Rows, variable: Variable, impute: bool) -> Coding:
-    return _with_scales(outline_coding(term, rows, variable, impute), rows)
+    coding = outline_coding(term, rows, variable, impute)
+    return _with_scales(replace(coding, binning=term.learn_binning(rows, variable)), rows)

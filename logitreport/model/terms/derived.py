@@ -9,7 +9,8 @@ import numpy as np
 from logitreport.data.cells.levels import MISSING_LEVEL
 from logitreport.data.cells.numbers import number_text
 from logitreport.data.rows import Variable, without_codes
-from logitreport.model.terms.kinds import Interaction, Plain, bin_names
+from logitreport.model.terms.binning import bin_names
+from logitreport.model.terms.kinds import Interaction, Plain
 from logitreport.model.terms.term import Product, Term, Transform
 from logitreport.stats.arrays import Floats, Values
 

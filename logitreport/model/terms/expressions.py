@@ -13,6 +13,7 @@ from logitreport.model.expression import (
     is_blank,
     one_of,
     product_of,
+    sum_of,
     value_of,
 )
 from logitreport.model.terms.coding import Coding
@@ -30,7 +31,9 @@ def _filled(coding: Coding) -> Node:
 
 def _raw(coding: Coding) -> Iterator[Node]:
     x, filled = value_of(coding.variable), _filled(coding)
-    if coding.levels is None:
+    if coding.binning is not None:
+        yield sum_of([coding.binning.expression(x, coding.levels, coding.binning.woe)])
+    elif coding.levels is None:
         yield from coding.term.expressions(filled, coding.knots)
     else:
         for level in coding.present[1:]:

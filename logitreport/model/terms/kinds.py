@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, pairwise
+from itertools import combinations
 from typing import Annotated, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from pydantic import BaseModel, GetPydanticSchema
 from pydantic_core import core_schema
 
 from logitreport.data.cells.numbers import number_text
-from logitreport.data.rows import Variable
+from logitreport.data.rows import Rows, Variable
 from logitreport.model.expression import (
     Node,
     all_of,
@@ -22,9 +22,11 @@ from logitreport.model.expression import (
     logarithm,
     sum_of,
 )
+from logitreport.model.terms.binning import Binning, bin_names, learn_binning
 from logitreport.model.terms.term import Product, StoredKind, Summands, Term, Transform
 from logitreport.spec.terms import KNOTS, Kind, TermKeys
 from logitreport.stats.arrays import Bools, Floats, Values, logit
+from logitreport.stats.binning import Shape
 from logitreport.stats.distribution import Distribution
 from logitreport.stats.splines import cube_coefficients, harrell_knots, spline_basis
 from logitreport.stats.waves import quantile_knots, wave_columns, wave_table
@@ -99,12 +101,6 @@ class Logit(Transform):
         return f"qlogis({name})"
 
 
-def bin_names(cuts: Sequence[float]) -> tuple[str, ...]:
-    texts = [number_text(cut) for cut in cuts]
-    inner = (f"{low}–<{high}" for low, high in pairwise(texts))
-    return (f"<{texts[0]}", *inner, f"≥{texts[-1]}")
-
-
 @dataclass(frozen=True)
 class Bins(Transform):
     """Left-closed groups."""
@@ -132,6 +128,31 @@ class Bins(Transform):
 
     def r_call(self, name: str, knots: Sequence[float]) -> str:
         return f"cut({name}, c(-Inf, {', '.join(map(number_text, self.cuts))}, Inf), right = FALSE)"
+
+
+@dataclass(frozen=True)
+class Woe(Transform):
+    """One column: the weight of evidence of the row's bin. Without `cuts`, bins are learned."""
+
+    kind: Kind = field(default="woe", init=False)
+    shape: Shape = field(default="auto", compare=False)
+
+    wording = to_translate("%(name)s (weight of evidence)")
+    binned = True
+    needs_numbers = has_slope = has_odds_ratios = False
+
+    @classmethod
+    def written(cls, entry: TermKeys, variables: tuple[str, ...]) -> Self:
+        return cls(variables, cuts=tuple(entry.cuts or ()), shape=entry.shape)
+
+    def levels(self, variable: Variable) -> tuple[str, ...] | None:
+        return variable.levels
+
+    def learn_binning(self, rows: Rows, variable: Variable) -> Binning:
+        return learn_binning(rows, variable, self.cuts, self.shape)
+
+    def r_call(self, name: str, knots: Sequence[float]) -> str:
+        return f"woe({name})"
 
 
 @dataclass(frozen=True)
@@ -283,7 +304,7 @@ class SmoothPair(Product):
 
 CLASSES: dict[StoredKind, type[Term]] = {
     own.kind: own
-    for own in (Plain, Log, Logit, Bins, Spline, Square, Interaction, Smooth, SmoothPair)
+    for own in (Plain, Log, Logit, Bins, Woe, Spline, Square, Interaction, Smooth, SmoothPair)
 }
 
 

@@ -7,8 +7,9 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 
-from logitreport.data.rows import Variable
+from logitreport.data.rows import Rows, Variable
 from logitreport.model.expression import Node, one_of
+from logitreport.model.terms.binning import Binning
 from logitreport.spec.base import name_key
 from logitreport.spec.terms import Kind, TermKeys
 from logitreport.stats.arrays import Bools, Floats, Values
@@ -68,6 +69,7 @@ class Transform(Term):
     """A term of one variable, whose columns a `Coding` learns and replays."""
 
     learns_knots: ClassVar[bool] = False
+    binned: ClassVar[bool] = False  # its one column comes from a `Binning`
     logged: ClassVar[bool] = False  # it works in ratios
     takes: ClassVar[str] = ""  # the numbers that it doesn't reject, as in "above 0"
     gives: ClassVar[str] = ""  # what the others lack, as in "logarithm"
@@ -86,6 +88,9 @@ class Transform(Term):
 
     def learn_knots(self, seen: Distribution) -> tuple[float, ...]:
         return ()
+
+    def learn_binning(self, rows: Rows, variable: Variable) -> Binning | None:
+        return None
 
     def suffixes(self, knots: Sequence[float]) -> list[str]:
         """One for each column that it makes of a number, to follow its name."""

@@ -257,7 +257,7 @@ def _covering(r: Results, say: Words) -> dict[str, Markup]:
 
 
 def checklist(key: str, r: Results, say: Words) -> Table | None:
-    if key != guideline(r):
+    if key != guideline(r) or r.scorecard:
         return None
     return checklist_table(key, GUIDELINES[key][1], _covering(r, say), say)
 

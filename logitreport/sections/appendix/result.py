@@ -132,7 +132,8 @@ def shareable(study: Study) -> dict[str, Any]:
 def compute(study: Study) -> Recipe:
     settings = study.spec.model_dump(exclude={"data": {"query", "path", "where"}})
     settings["missing"] = study.spec.missing.kind
-    formula = None if study.spec.model.is_smooth else _r_formula(study)
+    learned = any(own.binning for own in study.fit.final.encoding.codings)
+    formula = None if study.spec.model.is_smooth or learned else _r_formula(study)
     return Recipe(study.spec.seed, formula, dump(shareable(study)), settings)
 
 

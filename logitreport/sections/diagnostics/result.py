@@ -157,6 +157,8 @@ def _sample_size(study: Study) -> SampleSize:
     spent = fitted.lr_test.df
     if study.spec.model.is_smooth:
         parameters = spent = round(fitted.parameters - 1)
+    codings = study.fit.final.encoding.codings
+    parameters += sum(max(len(own.binning.woe) - 2, 0) for own in codings if own.binning)
     gain = (fitted.null_deviance - fitted.deviance) * n / rows.total
     shrinkage = 1 - spent / gain if gain > 0 else 0.0
     cox_snell = max(fitted.pseudo_r2.cox_snell * shrinkage, 0.0)
@@ -195,7 +197,7 @@ def _sway(study: Study) -> Sway:
 
 def compute(study: Study) -> Diagnostics:
     """Residuals, the link test and goodness of fit need the probability of one event."""
-    if study.spec.model.is_smooth:  # the other checks are of a form that it doesn't assume
+    if study.spec.for_prediction:  # the other checks are of a form that it doesn't assume
         size = _sample_size(study)
         return Diagnostics(verdicts={"sample_size": size.verdict}, sample_size=size)
     curvature, link = bend_tests(study, FINAL_MODEL.of(study).null_deviance)
@@ -248,7 +250,7 @@ def compute(study: Study) -> Diagnostics:
 def findings(study: Study, result: Diagnostics) -> Iterator[Finding]:
     yield from _shape_findings(result)
     splits = result.proportional_odds and proportional_odds.failure(study, result.proportional_odds)
-    if not study.spec.model.is_smooth:
+    if not study.spec.for_prediction:
         yield from filter(None, [splits, _COLLINEARITY.of(study)[1], _sway(study).finding])
     if (size := result.sample_size).verdict == "fail":
         figures = {

@@ -55,7 +55,8 @@ def _changes(study: Study, fitted: Fitted) -> Iterator[_Change]:
             means[np.isnan(statement_contrasts(study, final, stated)[:, 0])] = np.nan
             for k, level in enumerate(coding.present[1:], 1):
                 contrast = float(means[k] - means[0]), gradients[k] - gradients[0]
-                yield _Change(coding.names[k - 1], name, coding.levels[level], *contrast)
+                key = f"{coding.term.name}[{coding.levels[level]}]"
+                yield _Change(key, name, coding.levels[level], *contrast)
         elif study.landmarks[name].values == (0, 1):
             means, gradients = averages.at_values(name, [0.0, 1.0])
             yield _Change(name, name, "1", float(means[1] - means[0]), gradients[1] - gradients[0])
@@ -92,5 +93,5 @@ def compute(study: Study) -> dict[str, MarginalEffect]:
 
 # A smooth curve can be steep where rows are tied, so its mean slope says little.
 MARGINAL_EFFECTS = Part(
-    compute, applies=lambda study: study.has_event and not study.spec.model.is_smooth
+    compute, applies=lambda study: study.has_event and not study.spec.for_prediction
 )

@@ -13,7 +13,7 @@ from logitreport.sections.external.study import ExternalStudy
 from logitreport.stats.arrays import Ints, logit, sigmoid, weighted_mean
 from logitreport.stats.metrics.calibration import RiskGroups
 from logitreport.stats.metrics.classification import clopper_pearson
-from logitreport.stats.metrics.scored import Metric, Scored
+from logitreport.stats.metrics.scored import Metric
 
 GROUP_GAP = 0.4  # in log-odds: odds half as large again
 Verdict = Literal["off", "uneven", "doubtful", "unproven", "close"]
@@ -43,16 +43,6 @@ class Calibration:
     faults: list[Fault]  # those whose interval excludes the ideal
 
 
-def _effective_size(scored: Scored) -> float:
-    """Kish's, or less where rows of a cluster resemble each other."""
-    total = scored.w.sum()
-    size, rate = total**2 / (scored.w @ scored.sampling.weight_each), scored.w @ scored.y / total
-    if scored.sampling.cluster is not None and 0 < rate < 1:
-        variance = scored.sampling.variance((scored.y - rate) / total)
-        size = min(size, rate * (1 - rate) / variance) if variance > 0 else size
-    return float(size)
-
-
 def risk_groups(study: ExternalStudy) -> list[RiskGroup]:
     """Tenths, from the lowest risk. Equal predictions stay together."""
     scored, found = study.predictions.final, []
@@ -63,7 +53,7 @@ def risk_groups(study: ExternalStudy) -> list[RiskGroup]:
     parts = [scored.take(index == k) for k in range(index.max() + 1)]
     sign = -1 if study.ranks_only and study.keys.higher == "safer" else 1
     for own in parts:
-        size, seen = _effective_size(own), own.sampling.observations
+        size, seen = own.effective_size, own.sampling.observations
         observed = min(weighted_mean(own.y, own.w), 1.0)
         predicted = np.nan if study.ranks_only else weighted_mean(own.p, own.w)
         low, high = clopper_pearson(observed * size, size, 1 - 0.01 / len(parts))

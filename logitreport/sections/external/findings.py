@@ -61,7 +61,7 @@ def of_calibration(
         slope, intercept = metrics["calibration_slope"], metrics["calibration_intercept"]
         bent = surely_outside(slope, SOUND_SLOPE, 1, study.level)
         gap = calibration.observed - calibration.predicted
-        figures = {"kind": "slope" if bent else "intercept", "of_class": None, "slope": slope.value}
+        figures = {"kind": "slope" if bent else "intercept", "classes": None, "slope": slope.value}
         shift = intercept.value if is_known(intercept.value) else np.copysign(np.inf, gap)
         yield Finding("miscalibration", "warning", None, figures | {"intercept": shift})
         return

@@ -78,6 +78,7 @@ def saved_model(study: Study, given: GivenModel | None = None) -> Model:
         scaled_coefficients=tuple(final.beta[columns].ravel().tolist()),
         filler=final.filler and final.filler.restricted(columns),
         settings=settings,
+        card=None if given else study.fit.card,
         score_baseline=_score_baseline(study, final),
         baselines={name: _predictor_baseline(study, name) for name in encoding.variables},
         held_out_sample=study.predictions.headline,

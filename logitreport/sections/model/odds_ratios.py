@@ -116,6 +116,8 @@ def _alone(study: Study) -> dict[str, tuple[list[Statement], Ratios, dict[str, C
         table = coefficient_table(fitted, estimates, study.dataset.variables, intercept=False)
         return stated, ratios_of(study, fitted, estimates, stated), table
 
+    if study.spec.scorecard is not None:  # its points say the same
+        return {}
     names = [name for name in study.landmarks if name in encodings[1].variables]
     return dict(zip(names, map_threads(crude, names, len(study.train) * len(names)), strict=True))
 
@@ -180,7 +182,8 @@ def _rows(study: Study, name: str, stated: list[Statement], ratios: list[Ratios]
     if study.train.imputed:  # rows count where they were seen to be
         size = size * ~is_missing(train.columns[name])
     if coding is not None:
-        groups = np.maximum(coding.groups(train.columns[name]), 0)
+        own = coding.codes if coding.term.binned else coding.groups
+        groups = np.maximum(own(train.columns[name]), 0)
         totals, events = (np.bincount(groups, w, len(levels)) for w in (size, size * is_event))
     rows = []
     for s, alone, full, adjusted in zip(stated, *ratios, strict=True):

@@ -174,6 +174,10 @@ def findings(study: Study, model: FinalModel) -> Iterator[Finding]:
     if not model.converged:
         yield Finding("not_converged", "warning")
     yield from sparse_data_findings(study)
+    if study.spec.scorecard is not None:  # its pages have no test or interval
+        return
+    if any(own.binning for own in study.fit.final.encoding.codings):
+        yield Finding("learned_bins", "warning")
     if not (study.fit.inference.by_likelihood or study.train.sampling.robust):
         yield Finding("wald_intervals", "note")
 

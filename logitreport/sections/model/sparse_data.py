@@ -137,6 +137,7 @@ def _sparse_references(study: Study) -> Iterator[Finding]:
         if (
             coding.levels is not None
             and len(coding.present) > 2
+            and not coding.term.binned
             and study.concerns(coding.term)
             and coding.term in study.fit.final.blocks
         ):
@@ -155,8 +156,8 @@ def _sparse_references(study: Study) -> Iterator[Finding]:
 
 
 def sparse_data_findings(study: Study) -> Iterator[Finding]:
-    every = _dependent_columns, _separation, _unseen_levels, _sparse_references
-    for find in (
-        (_unseen_levels,) if study.spec.model.is_smooth else every
-    ):  # shrinkage mends the rest
+    every = [_dependent_columns, _separation, _unseen_levels, _sparse_references]
+    if study.spec.for_prediction:  # shrinkage or screening mends the rest
+        every = [_unseen_levels] if study.spec.model.is_smooth else [_separation, _unseen_levels]
+    for find in every:
         yield from find(study)

@@ -16,6 +16,8 @@ from logitreport.model.preparation import Prepared
 from logitreport.model.procedure import Procedure, Trained
 from logitreport.model.rebalance import Rebalancing
 from logitreport.model.references import References
+from logitreport.model.scorecard.card import Card, card_of
+from logitreport.model.scorecard.screening import Screening
 from logitreport.model.smooth import Smoothing
 from logitreport.model.terms.encoding import Design
 from logitreport.model.validation import Lineup, ModelName, Variant, cross_validate
@@ -39,6 +41,8 @@ class Development:
             family = Matched(estimator)
         elif spec.model.is_smooth:
             family = Smoothing()
+        elif spec.scorecard is not None:
+            family = Screening(Unmatched(estimator), spec.predictors is None, references.keep)
         self.procedure = Procedure(
             terms=prepared.terms,
             variables=prepared.dataset.variables,
@@ -62,7 +66,7 @@ class Development:
             for name, terms in prepared.smooth_rivals.items()
         }
         rivals = prepared.rivals
-        if spec.model.is_smooth:  # a list of terms is an ordinary model
+        if spec.for_prediction:  # a list of terms is an ordinary model
             plain = replace(alone, family=Unmatched())
             others, rivals = others | {n: replace(plain, terms=t) for n, t in rivals.items()}, {}
         self.lineup = Lineup(self.procedure, rivals, others, variants)
@@ -74,6 +78,11 @@ class Development:
     @cached_property
     def final(self) -> Fitted:
         return self.trained.final
+
+    @cached_property
+    def card(self) -> Card | None:
+        keys = self._spec.scorecard
+        return None if keys is None else card_of(self.final, keys)
 
     def focused(self, focus: int) -> Self:
         _ = self.estimates, self.inference, self.models  # for the copy to share

@@ -28,6 +28,9 @@ def serves_the_question(spec: Spec, section: str) -> bool:
     """An exposure's report has a section on prediction only if the spec's keys call for it."""
     if spec.sets is not None:
         return section not in ON_PROBABILITIES
+    if spec.scorecard is not None:
+        drawn = section == "effects" and bool(spec.effects or spec.scenarios)
+        return drawn or section not in ("model", "effects", "diagnostics", "calculator")
     if spec.exposure is None:
         return section != "diagnostics" or not spec.model.is_smooth
     scoring = {"validation", "threshold", "subgroups", "compare", "rebalancing"}

@@ -26,6 +26,7 @@ from logitreport.sections.exhibits import Absolute, Tile
 from logitreport.sections.model.odds_ratio_exhibits import is_switch, mark_of, named_comparison
 from logitreport.sections.model.odds_ratios import OddsRatio, RatioRow
 from logitreport.sections.results import Results
+from logitreport.sections.scorecard.page import leading_characteristics
 from logitreport.sections.section import Section
 from logitreport.sections.summary.exposure import Answer, answer, class_effect_table, effect_table
 from logitreport.sections.summary.result import Risks, Shape, is_well_seen
@@ -230,6 +231,10 @@ def _facts(r: Results, say: Words) -> Facts:
     tiles = [metric_tile(n, metrics[n], fixed, say) for n in TILES[r.model.kind] if metrics]
     for name in ("sensitivity", "specificity") if chosen else ():
         tiles.append(metric_tile(name, metrics[name], lambda value: percent(value, 0), say))
+    if r.scorecard and r.headline:
+        own = r.scorecard.samples[r.headline.sample]
+        gini = replace(metric_tile("auc", own.gini, fixed, say), name=say("Gini"))
+        tiles = [gini, Tile("KS", fixed(own.ks), say.metrics["ks"]), tiles[1]]
     return Facts(
         held_out=len(r.data.samples) > 1,
         few_terms=len(r.model.terms) <= MOST_NAMED + 1,
@@ -262,6 +267,7 @@ SECTION = Section(
         "exposure_effects": effect_table,
         "class_effects": class_effect_table,
         "drivers": _drivers,
+        "leading_characteristics": leading_characteristics,
     },
     facts=_facts,
 )

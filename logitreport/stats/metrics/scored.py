@@ -92,6 +92,16 @@ class Scored:
         )
 
     @property
+    def effective_size(self) -> float:
+        """For an event rate: Kish's, or less where rows of a cluster resemble each other."""
+        total = self.w.sum()
+        size, rate = total**2 / (self.w @ self.sampling.weight_each), self.w @ self.y / total
+        if self.sampling.cluster is not None and 0 < rate < 1:
+            variance = self.sampling.variance((self.y - rate) / total)
+            size = min(size, rate * (1 - rate) / variance) if variance > 0 else size
+        return float(size)
+
+    @property
     def size_near_one(self) -> float:
         """The sample size that Hanley and McNeil's variance implies for an AUC near 1."""
         events, others = (self.sampling.take(self.y == y).size for y in (1, 0))

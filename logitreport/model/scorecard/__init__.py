@@ -1,0 +1,1 @@
+"""Credit scorecards: which characteristics stay, and their points and grades."""

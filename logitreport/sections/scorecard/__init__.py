@@ -1,0 +1,1 @@
+"""A scorecard's development document."""
