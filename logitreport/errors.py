@@ -14,11 +14,11 @@ FindingCode = Literal[
     "matched_sets", "miscalibration", "missing_by_design", "multiple_imputation", "new_levels",
     "newly_missing", "no_signal", "not_converged", "offset_alone", "one_bin", "out_of_range",
     "outcome_reversed", "overlooked_class", "performance_drop", "poor_fit", "poor_overlap",
-    "proportional_odds", "ranks_only", "rare_class", "repeated_id", "rows_dropped", "selection",
-    "separation", "small_sample", "smooth_is_better", "sparse_exposure", "sparse_reference",
-    "subgroup_calibration", "survey_design", "suspect_code", "threshold", "tuned_threshold",
-    "uneven_calibration", "unmatched_rows", "unscored", "unscored_rows", "unseen_level",
-    "wald_intervals", "wrong_sign",
+    "proportional_odds", "protected_characteristic", "ranks_only", "rare_class", "repeated_id",
+    "rows_dropped", "selection", "separation", "small_sample", "smooth_is_better",
+    "sparse_exposure", "sparse_reference", "subgroup_calibration", "survey_design", "suspect_code",
+    "threshold", "tuned_threshold", "uneven_calibration", "unmatched_rows", "unscored",
+    "unscored_rows", "unseen_level", "wald_intervals", "wrong_sign",
 ]  # fmt: skip
 
 

@@ -114,6 +114,7 @@ FINDINGS = {
     "small_sample": to_translate("Small sample"),
     "learned_bins": to_translate("Weights learned from the outcome"),
     "one_bin": to_translate("A characteristic with one bin"),
+    "protected_characteristic": to_translate("A characteristic that may be protected"),
     "wrong_sign": to_translate("Points that run the wrong way"),
     "smooth_is_better": to_translate("A smooth model predicts better"),
     "sparse_reference": to_translate("A thin reference level"),

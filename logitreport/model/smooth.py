@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Literal
@@ -89,6 +89,22 @@ def _blocks(encoding: Encoding) -> list[tuple[Term, Block]]:
     return [(term, block) for term, block in found if len(block.columns)]
 
 
+def _blocks_for(design: Design, misses: Floats) -> list[tuple[Term, Block]]:
+    """With each one's design effect, from these residuals."""
+    sampling, found = design.rows.sampling, _blocks(design.encoding)
+    if not sampling.robust:
+        return found
+    effects = {
+        term: sampling.design_effect(design.x[:, columns], misses)
+        for term, columns in design.encoding.blocks.items()
+    }
+    return [(term, replace(block, design_effect=effects[term])) for term, block in found]
+
+
+def _misses(design: Design, beta: Floats) -> Floats:
+    return design.rows.y - sigmoid(linear_predictor(design.x, beta, design.rows.offset))
+
+
 def spreads(design: Design, beta: Floats) -> dict[Term, float]:
     """The standard deviation of each term's part of the log-odds."""
     w, found = design.rows.w / design.rows.total, {}
@@ -116,12 +132,12 @@ def _helpful_pairs(design: Design, beta: Floats) -> list[Term]:
         root = _factor_root(encoding.coding[term])
         own = root.T @ design.x.T[encoding.blocks[term][: len(root)]].take(used, axis=1)
         white[term] = own - (own @ curvatures / curvatures.sum())[:, None]
-    evidence = {
-        SmoothPair((*a.variables, *b.variables), knots=a.knots): evidence_for(
-            (white[a][:, None] * white[b]).reshape(-1, len(used)).T, misses, curvatures
-        )
-        for a, b in combinations(white, 2)
-    }
+    sampling, evidence = rows.sampling.take(used), dict[Term, float]()
+    for a, b in combinations(white, 2):
+        products = (white[a][:, None] * white[b]).reshape(-1, len(used)).T
+        effect = sampling.design_effect(products, rows.y[used] - p)
+        pair = SmoothPair((*a.variables, *b.variables), knots=a.knots)
+        evidence[pair] = evidence_for(products, misses / effect, curvatures / effect)
     needed = max(np.log(max(len(evidence), 1)) - 1, 1)
     best = sorted(evidence, key=lambda pair: -evidence[pair])[:MOST_PAIRS]
     return [pair for pair in best if evidence[pair] > needed]
@@ -178,19 +194,26 @@ class Smoothing:
         rows = design.rows
         return Binomial(design.x, rows.y, rows.w, rows.offset)
 
-    def _shrink(self, design: Design, start: Shrinkage | None = None) -> Shrinkage:
-        data = self.likelihood(design)
+    def _shrink(
+        self, design: Design, misses: Floats, start: Shrinkage | None = None
+    ) -> tuple[Shrinkage, list[tuple[Term, Block]]]:
+        data, blocks = self.likelihood(design), _blocks_for(design, misses)
         data = data if data.width < np.count_nonzero(data.w) else data.weighted_rows()
-        return shrink(data, [block for _, block in _blocks(design.encoding)], start)
+        return shrink(data, [block for _, block in blocks], start), blocks
 
     def fit(self, design: Design, near: Fitted | None = None) -> Fitted:
         """Nothing is taken from `near`, whose variances have seen the held-out rows."""
-        found = self._shrink(design)
+        # A fit's own residuals would hide how alike a cluster's rows are, once it had learned them.
+        misses = design.rows.y - design.rows.events / design.rows.total
+        found, blocks = self._shrink(design, misses)
+        if design.rows.cluster is not None:
+            misses = _misses(design, found.beta)
+            found, blocks = self._shrink(design, misses, found)
         if pairs := _helpful_pairs(design, found.beta):
             wider = Encoding((*design.encoding.terms, *pairs), design.encoding.codings)
             design = Design.of(wider, design.rows)
-            found = self._shrink(design, found)
-        blocks, width = _blocks(design.encoding), len(found.beta)
+            found, blocks = self._shrink(design, misses, found)
+        width = len(found.beta)
         degrees = dict.fromkeys(design.encoding.terms, 0.0)
         for (term, _), own in zip(blocks, found.degrees.tolist(), strict=True):
             degrees[term] += own

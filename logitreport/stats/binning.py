@@ -4,6 +4,7 @@ Many fine classes are merged by dynamic programming, which finds the exact maxim
 log-likelihood less a cost for each bin. Shapes: m fine classes, so m + 1 edges.
 """
 
+from collections.abc import Sequence
 from decimal import ROUND_FLOOR, Decimal
 from typing import Literal
 
@@ -13,9 +14,9 @@ from logitreport.stats.arrays import Floats, Ints
 from logitreport.stats.distribution import Distribution
 
 Shape = Literal["auto", "monotone", "increasing", "decreasing", "free"]  # of the event rate
-FINE_CLASSES, LEEWAY = 40, 0.008  # a cut may pass this share of the rows, to be rounder
+FINE_CLASSES, LEEWAY = 40, 0.0125  # a cut may pass this share of the rows, to be rounder
 # In log-likelihood. An order guards against noise, so without one a bin costs more.
-BIN_COST, FREE_BIN_COST, TURN_COST = 0.5, 2.0, 4.0
+BIN_COST, FREE_BIN_COST, TURN_COST, DIGIT_COST = 0.5, 2.0, 4.0, 1.0
 
 
 def round_number(above: float, up_to: float) -> float:
@@ -41,13 +42,23 @@ def fine_cuts(seen: Distribution) -> Floats:
         shares = np.arange(1, FINE_CLASSES) / FINE_CLASSES
         low, high = (np.searchsorted(values, seen.quantile(shares + d)) for d in (-LEEWAY, LEEWAY))
         tied = low[low == high]
-        low, high = np.r_[low[low < high], tied - 1, tied], np.r_[high[low < high], tied, tied + 1]
+        past = seen.weight_below(values[np.minimum(tied + 1, len(values) - 1)]) / seen.total
+        later = np.searchsorted(values, seen.quantile(np.minimum(past + LEEWAY, 1))).clip(tied + 1)
+        low, high = np.r_[low[low < high], tied - 1, tied], np.r_[high[low < high], tied, later]
     inside = (low >= 0) & (high < len(values))
     gaps = set(zip(values[low[inside]].tolist(), values[high[inside]].tolist(), strict=True))
     return np.unique(np.array([round_number(*gap) for gap in gaps], dtype=float))
 
 
-def _runs(events: Floats, totals: Floats, least: float, cost: float) -> tuple[Floats, Floats]:
+def cut_costs(cuts: Sequence[float]) -> Floats:
+    """For each edge, the outer two included: a cut with more digits than most must fit better."""
+    digits = np.array([len(Decimal(repr(cut)).normalize().as_tuple().digits) for cut in cuts])
+    return np.pad(DIGIT_COST * (digits - np.quantile(digits, 0.25)).clip(0) if cuts else digits, 1)
+
+
+def _runs(
+    events: Floats, totals: Floats, least: float, cost: Floats | float
+) -> tuple[Floats, Floats]:
     """(m + 1, m + 1): the event rate between two edges, and that bin's worth."""
     hits, size = (np.append(0, np.cumsum(own)) for own in (events, totals))
     hits, size = hits - hits[:, None], size - size[:, None]
@@ -78,12 +89,15 @@ def _starts(before: Ints, start: int, end: int) -> list[int]:
     return found
 
 
-def best_edges(events: Floats, totals: Floats, least: float, shape: Shape) -> list[int]:
+def best_edges(
+    events: Floats, totals: Floats, least: float, shape: Shape, extra_costs: Floats | float = 0.0
+) -> list[int]:
     """The fine classes that start a bin, but for the first. Each bin totals `least` or more."""
     count = len(totals)
     if count < 2 or totals.sum() < 2 * least * (1 - 1e-9):
         return []
-    rate, worth = _runs(events, totals, least, FREE_BIN_COST if shape == "free" else BIN_COST)
+    cost = extra_costs + (FREE_BIN_COST if shape == "free" else BIN_COST)
+    rate, worth = _runs(events, totals, least, cost)
     signs = {"increasing": [1], "decreasing": [-1], "free": [0]}.get(shape, [1, -1])
     problems = [(sign * rate, worth) for sign in signs]
     if shape == "auto":  # a turn joins a chain from the left to one from the right

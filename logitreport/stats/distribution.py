@@ -100,10 +100,12 @@ class Distribution:
         near = ends[abs(ends - middle) <= distances[gaps[0]]] if len(gaps) else ends
         return float(near.min()), float(near.max())
 
+    def weight_below(self, cuts: Floats) -> Floats:
+        return self._weight_before(np.searchsorted(self.values, cuts))
+
     def counts(self, cuts: Floats) -> Floats:
         """The weight in each left-closed group that the cuts make."""
-        below = self._weight_before(np.searchsorted(self.values, cuts))
-        return np.diff(np.concatenate([[0], below, [self.total]])).clip(0)
+        return np.diff(np.concatenate([[0], self.weight_below(cuts), [self.total]])).clip(0)
 
     def chance_above(self, other: "Distribution") -> float:
         """How often a value here exceeds one of `other`, ties counting half: the AUC."""

@@ -103,6 +103,16 @@ class Sampling:
         """The weight of each of a row's observations."""
         return np.ones(len(self.w)) if self.counted else self.w / np.maximum(self.observations, 1)
 
+    def design_effect(self, columns: Floats, residuals: Floats) -> float:
+        """How much weights and clusters inflate the variance of these columns' scores."""
+        if not self.robust:
+            return 1.0
+        if self.cluster is None:  # Kish's, since a few heavy rows make any other estimate noisy
+            return max(float(self.w @ self.weight_each / self.w.sum()), 1.0)
+        plain = (self.w * residuals**2) @ (columns**2).sum(axis=1)
+        actual = np.trace(self.meat(list(columns.T), [residuals] * columns.shape[1]))
+        return max(float(actual / plain), 1.0) if plain > 0 else 1.0
+
     def sandwich(self, fit: Fit) -> Floats:
         data = fit.likelihood
         columns = [data.x[:, column] for column in data.column_of.tolist()]

@@ -13,11 +13,14 @@ from logitreport.stats.arrays import Floats
 from logitreport.stats.distribution import Distribution
 
 SHARES = np.r_[0.005, 0.015, np.arange(1, 32) / 32, 0.985, 0.995]
+ROWS_BEYOND = 5  # the outer knots lie further out if that still leaves this many rows past them
 
 
 def quantile_knots(seen: Distribution) -> tuple[float, ...]:
     """With their ties, which tell each one's rank. Hardly any spread leaves only the two ends."""
-    knots = seen.quantile(SHARES)
+    shares, end = SHARES.copy(), min(SHARES[0], ROWS_BEYOND / seen.total)
+    shares[[0, -1]] = end, 1 - end
+    knots = seen.quantile(shares)
     if len(seen.distinct) <= 2 or knots[0] == knots[-1]:
         return float(seen.values[0]), float(seen.values[-1])
     return tuple(knots.tolist())

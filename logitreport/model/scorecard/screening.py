@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
+from itertools import takewhile
 from typing import Literal
 
 import numpy as np
@@ -15,10 +16,11 @@ from logitreport.spec.analysis_keys import LassoKeys
 from logitreport.stats.fitting.likelihood import Likelihood
 from logitreport.stats.selection.stepwise import stepwise
 
-Reason = Literal["one_bin", "weak", "adds_little", "wrong_sign"]
+Reason = Literal["one_bin", "weak", "adds_little", "no_room", "wrong_sign"]
 WEAK = 0.02  # an information value
 # Of the deviance, for each characteristic. AIC's 2 would forget that its bins were learned too.
-PRICE = 6.0
+PRICE = 4.0
+OUTCOMES_EACH, FEWEST_ALLOWED = 10, 3  # of the rarer outcome, for each characteristic
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +57,15 @@ class Screening:
             elif self.chooses and binning.information_value < WEAK and term not in self.keep:
                 yield term, "weak"
 
-    def _helpful(self, design: Design) -> list[Term]:
+    def _together(self, design: Design) -> Iterator[tuple[Term, Reason]]:
         selector = Selector(design, self.likelihood(design), self.keep, LassoKeys(), seed=0)
-        return selector.named(stepwise(selector.candidates, frozenset(), PRICE)[-1].terms)
+        first, *steps = stepwise(selector.candidates, frozenset(), PRICE)
+        rarer = design.rows.by_class(design.rows.sampling.observations).min()
+        most = max(rarer // OUTCOMES_EACH, FEWEST_ALLOWED)
+        *_, last = first, *takewhile(lambda step: len(step.terms) <= most, steps)
+        kept, helpful = selector.named(last.terms), selector.named([first, *steps][-1].terms)
+        for term in (term for term in design.encoding.terms if term not in kept):
+            yield term, "no_room" if term in helpful else "adds_little"
 
     def fit(self, design: Design, near: Fitted | None = None) -> Fitted:
         dropped = dict(self._alone(design))
@@ -66,9 +74,7 @@ class Screening:
             return design.restricted(term for term in design.encoding.terms if term not in dropped)
 
         if self.chooses:
-            left = rest()
-            helpful = self._helpful(left)
-            dropped |= {term: "adds_little" for term in left.encoding.terms if term not in helpful}
+            dropped |= dict(self._together(rest()))
         fitted = self.plain.fit(rest())
         while self.chooses and (wrong := [t for t in wrong_signs(fitted) if t not in self.keep]):
             dropped[wrong[0]] = "wrong_sign"

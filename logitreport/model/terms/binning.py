@@ -13,10 +13,17 @@ from logitreport.data.cells.numbers import number_text
 from logitreport.data.rows import Rows, Variable
 from logitreport.model.expression import Expression, Node, choose, is_blank, less, one_of
 from logitreport.stats.arrays import Floats, Ints, Values
-from logitreport.stats.binning import FINE_CLASSES, Shape, best_edges, evidence, fine_cuts
+from logitreport.stats.binning import (
+    FINE_CLASSES,
+    Shape,
+    best_edges,
+    cut_costs,
+    evidence,
+    fine_cuts,
+)
 from logitreport.stats.distribution import Distribution
 
-LEAST_SHARE = 0.05
+LEAST_SHARE, EXPECTED_OUTCOMES = 0.05, 8
 ANY_NUMBER = "(any number)"
 # A code or a blank has a bin of its own if this many of the rarer outcome are seen or expected.
 FEWEST_OUTCOMES = 3
@@ -95,9 +102,15 @@ def groups_at(cuts: Sequence[float] | Floats, values: Floats) -> Ints:
     return groups.astype(np.intp)
 
 
-def _merged(cells: Floats, least: float, shape: Shape) -> Ints:
+def _least(rows: Rows) -> float:
+    """A bin's weight. In a small table, a twentieth would hold too few outcomes to weigh."""
+    rarer = rows.by_class(rows.sampling.observations).min()
+    return float(rows.total * np.clip(EXPECTED_OUTCOMES / max(rarer, 1), LEAST_SHARE, 0.25))
+
+
+def _merged(cells: Floats, least: float, shape: Shape, extra_costs: Floats | float = 0.0) -> Ints:
     """The bin of each fine class, from its totals of each outcome."""
-    edges = best_edges(cells[:, 1], cells.sum(axis=1), least, shape)
+    edges = best_edges(cells[:, 1], cells.sum(axis=1), least, shape, extra_costs)
     return np.searchsorted(edges, np.arange(len(cells)), side="right")
 
 
@@ -153,7 +166,7 @@ def _of_a_factor(rows: Rows, variable: Variable) -> Binning:
     cells = rows.crossed(np.array([*places, blank])[rows.columns[variable.name]], blank + 1, rows.w)
     bins, seen = np.full(blank, -1), cells[:blank].any(axis=1)
     if seen.any():
-        bins[seen] = _merged_levels(cells[:blank][seen], LEAST_SHARE * rows.total)
+        bins[seen] = _merged_levels(cells[:blank][seen], _least(rows))
     found, weights = _weighed(_with_absences(bins, cells, may_join=True), cells, rows)
     return Binning((), tuple(found[place] for place in places), (), found[blank], **weights)
 
@@ -165,7 +178,9 @@ def _of_a_number(rows: Rows, variable: Variable, given: Sequence[float], shape: 
     codes = tuple((code, own) for own, code in enumerate(variable.special, count))
     fine = Binning(tuple(cuts), (), codes, count + len(codes))
     cells = rows.crossed(fine.bins(values), fine.of_missing + 1, rows.w)
-    bins = np.arange(count) if given else _merged(cells[:count], LEAST_SHARE * rows.total, shape)
+    bins: Ints = np.arange(count)
+    if not given:
+        bins = _merged(cells[:count], _least(rows), shape, cut_costs(cuts))
     found, weights = _weighed(_with_absences(bins, cells, may_join=not given), cells, rows)
     kept = tuple(cut for cut, step in zip(cuts, np.diff(bins), strict=True) if step)
     return Binning(kept, (), tuple((code, found[own]) for code, own in codes), found[-1], **weights)

@@ -51,10 +51,12 @@ def _all_rows_used(data: Data) -> bool:
 
 
 def _gap_name(r: Results, name: str, say: Words) -> Markup:
-    if name not in r.data.account.required_gaps:
-        text = say("%(name)s missing, filled in", name=say.label(name))
-    else:
+    if name in r.data.account.required_gaps:
         text = say("%(name)s missing", name=say.label(name))
+    elif isinstance(r, Results) and r.scorecard:
+        text = say("%(name)s missing, kept", name=say.label(name))
+    else:
+        text = say("%(name)s missing, filled in", name=say.label(name))
     markers = listed(
         say("%(count)s written “%(marker)s”", count=whole(count), marker=marker)
         for marker, count in r.data.account.missing[name].markers.items()

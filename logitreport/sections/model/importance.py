@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 
 from logitreport.model.smooth import SmoothFit, spreads
+from logitreport.model.terms.term import Term
+from logitreport.sections.model.odds_ratios import shown_value
 from logitreport.sections.part import Part
 from logitreport.sections.study.study import Study
 
@@ -12,6 +14,7 @@ class Importance:
     spread: float  # the standard deviation of its part of the log-odds, over the training rows
     df: float  # effective
     pair: bool
+    held: dict[str, float | str]  # a predictor's partners in pairs, where its odds ratios hold them
 
 
 def compute(study: Study) -> dict[str, Importance]:
@@ -19,8 +22,14 @@ def compute(study: Study) -> dict[str, Importance]:
     final = study.fit.final
     assert isinstance(final, SmoothFit)
     sizes = spreads(replace(final.design, rows=study.population), final.beta)
+
+    def held(term: Term) -> dict[str, float | str]:
+        pairs = (own.variables for own in final.blocks if {*own.variables} > {*term.variables})
+        others = (name for pair in pairs for name in pair if name not in term.variables)
+        return {name: shown_value(study, name, study.held.usual[name]) for name in others}
+
     return {
-        term.name: Importance(sizes[term], final.degrees[term], len(term.variables) > 1)
+        term.name: Importance(sizes[term], final.degrees[term], len(term.variables) > 1, held(term))
         for term in sorted(final.blocks, key=lambda term: -sizes[term])
     }
 

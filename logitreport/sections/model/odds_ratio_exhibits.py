@@ -212,7 +212,12 @@ def _built(r: Results, say: Words) -> _Builder:
     builder = _Builder(r, say)
     for name in (name for name in r.importance or r.odds_ratios if name in r.odds_ratios):
         if r.exposure is None or name != r.exposure.column:
+            first = len(builder.table.rows)
             builder.add(name, r.odds_ratios[name])
+            if name in r.importance and (held := r.importance[name].held):
+                for row in builder.table.rows[first : first + 1]:
+                    at = say("at %(settings)s", settings=say.settings(held))
+                    row.contents[0] = joined(row.contents[0], at, between=", ")
     return builder
 
 
@@ -230,7 +235,9 @@ def _without_tests(table: Table, r: Results, say: Words) -> Table:
     note = sentences(
         say("The ratios are shrunk toward 1, and the predictors are in order of importance."),
         any(own.pair for own in r.importance.values())
-        and say("Any predictor that one interacts with is at its mean or commonest level."),
+        and say(
+            "A ratio that is stated at other predictors’ values differs at other values of those."
+        ),
         interval_note(r.model, say),
     )
     return replace(

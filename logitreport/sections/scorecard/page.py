@@ -33,6 +33,7 @@ REASONS = {
     "one_bin": to_translate("Its rows form only one bin"),
     "weak": to_translate("Weak: its information value is under 0.02"),
     "adds_little": to_translate("It adds little to the others"),
+    "no_room": to_translate("There are too few outcomes to add it"),
     "wrong_sign": to_translate("Beside the others, its points would run the wrong way"),
     "not_selected": to_translate("Selection left it out"),
     "duplicate": to_translate("The others determine it"),
@@ -72,12 +73,12 @@ def leading_characteristics(r: Results, say: Words) -> Table | None:
     caption = say("The characteristics that move the score most")
     table = Table("leading_characteristics", caption)
     table.over(("", 2), (say("Fewest points"), 2), (say("Most points"), 2))
-    table.head(say("Characteristic"), "IV", *[say("Points"), say("Bin")] * 2)
+    table.head(say("Characteristic"), "IV", *[say("Bin"), say("Points")] * 2)
     for name in names:
         ranked = sorted(every[name].bins, key=lambda own: own.points)
         table.row(say.with_unit(name), fixed(every[name].information_value))
         for own in (ranked[0], ranked[-1]):
-            table.add(_score(own.points), _label(own, say, MOST_MEMBERS))
+            table.add(_label(own, say, MOST_MEMBERS), _score(own.points))
     return table
 
 

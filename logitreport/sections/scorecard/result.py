@@ -1,5 +1,6 @@
 """The scorecard: each characteristic's bins and points, those dropped, and how its scores do."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
@@ -16,6 +17,10 @@ from logitreport.sections.scorecard.scores import Cutoff, Grade, SampleScores, S
 from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import Floats
 
+PROTECTED = re.compile(
+    r"\b(sex|gender|(fe)?male|race|black|hispanic|ethnic(ity)?|minority|religion|marital|married"
+    r"|nationality|disab(led|ility)|pregnan(t|cy))\b|성별|인종|종교|국적|혼인|결혼|장애"
+)
 OVERLAP = 0.5  # a correlation of two characteristics' weights of evidence
 
 
@@ -156,6 +161,9 @@ def findings(study: Study, result: Scorecard) -> Iterator[Finding]:
         points = [own.points for own in result.characteristics[term.variables[0]].bins]
         if min(points) < max(points):
             yield Finding("wrong_sign", "warning", term.variables[0])
+    for name in result.characteristics:
+        if PROTECTED.search(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).casefold()):
+            yield Finding("protected_characteristic", "note", name)
     for name, own in result.dropped.items() if study.spec.predictors else ():
         if own.reason == "one_bin":
             yield Finding("one_bin", "note", name)

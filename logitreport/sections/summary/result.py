@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
@@ -129,10 +130,11 @@ def _leading_risks(study: Study, name: str) -> Risks | None:
 
 
 def _of_a_smooth_model(study: Study) -> Highlights:
-    names = [name for name in by_importance(study) if IMPORTANCE.of(study)[name].spread > SLIGHT]
-    drivers = [own for name in names[:MOST_DRIVERS] if (own := _leading_risks(study, name))]
-    leading = drivers[0] if drivers else None
-    return Highlights([], names, {}, [], leading, drivers, "threshold" in study.job.written)
+    terms = [name for name, own in IMPORTANCE.of(study).items() if own.spread > SLIGHT]
+    alone = (name for name in by_importance(study) if name in terms)
+    drivers = list(islice(filter(None, (_leading_risks(study, n) for n in alone)), MOST_DRIVERS))
+    leading = drivers[0] if drivers and drivers[0].name == terms[0] else None
+    return Highlights([], terms, {}, [], leading, drivers, "threshold" in study.job.written)
 
 
 def compute(study: Study) -> Highlights:

@@ -36,6 +36,7 @@ class Block:
     kind: BlockKind
     columns: Ints
     root: Floats
+    design_effect: float = 1.0  # its rows are worth this many times fewer, so it shrinks harder
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ class Shrunken(Binomial):
 @dataclass(frozen=True)
 class Shrinkage:
     beta: Floats
-    variances: Floats  # of each block
+    variances: Floats  # of each block, before any design effect
     degrees: Floats  # the effective degrees of freedom of each
 
 
@@ -147,10 +148,11 @@ def shrink(data: Binomial, blocks: Sequence[Block], start: Shrinkage | None = No
     for block in space.full:
         white[block.columns] = np.linalg.solve(block.root, beta[block.columns])
     degrees: Floats = np.zeros(len(blocks))
+    effects = np.array([block.design_effect for block in blocks])
     for count in range(MOST_PASSES):
         solve = space.solver(white)
         for _ in range(UPDATES_A_PASS if count < PASSES else 1):
-            each = np.append(variances, FREE)[space.owner]
+            each = np.append(variances / effects, FREE)[space.owner]
             target, shares = solve(each)
             squares, degrees = (np.bincount(space.owner, v)[:-1] * 1.0 for v in (target**2, shares))
             variances = _updated(squares, degrees, kinds) if count < PASSES else variances
@@ -169,7 +171,8 @@ def precision_of(blocks: Sequence[Block], variances: Floats, width: int) -> Floa
     precision = np.diag(np.full(width, 1 / FREE))
     for block, variance in zip(blocks, variances, strict=True):
         root = block.root if block.root.ndim > 1 else np.diag(block.root)
-        precision[np.ix_(block.columns, block.columns)] = np.linalg.inv(root @ root.T) / variance
+        covariance = root @ root.T * variance / block.design_effect
+        precision[np.ix_(block.columns, block.columns)] = np.linalg.inv(covariance)
     return precision
 
 
