@@ -77,6 +77,22 @@ def with_a_smooth_model(rng, chosen, plain, terms):
     return plain, []
 
 
+def with_weights_of_evidence(rng, chosen, plain, numbers):
+    for key in ("exposure", "offset", "rebalancing", "output", "missing"):
+        chosen.pop(key, None)
+    cut = {"woe": numbers[0], "cuts": [0, 1]}
+    listed = [cut, *({"woe": name} for name in plain if name != numbers[0])]
+    if rng.random() < 0.25:
+        return [*listed[:2], *plain]
+    chosen.get("selection", {}).pop("refine", None)
+    chosen["scorecard"] = {"cutoff": 480} if rng.random() < 0.5 else {"grade_cuts": [450, 900]}
+    if rng.random() < 0.5:
+        return listed
+    chosen.pop("effects", None)
+    chosen["predictors"] = None
+    return []
+
+
 def random_spec(rng, numbers, levels):
     def pick(options):
         return options[rng.integers(len(options))]
@@ -131,6 +147,8 @@ def random_spec(rng, numbers, levels):
     chosen |= random_design(rng, chosen)
     if rng.random() < 0.3 and "matched" not in chosen and "grade" not in str(chosen):
         plain, terms = with_a_smooth_model(rng, chosen, plain, terms)
+    elif rng.random() < 0.4 and "matched" not in chosen and "grade" not in str(chosen):
+        plain, terms = with_weights_of_evidence(rng, chosen, plain, numbers), []
     return {
         "outcome": "y",
         "variables": {"coded": {"special_values": [-9, 999]}},

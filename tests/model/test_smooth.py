@@ -96,6 +96,36 @@ def test_units_references_and_counts_change_no_prediction():
     assert counted == pytest.approx(risks(expanded, new=frame), abs=1e-6)
 
 
+@pytest.mark.parametrize(
+    "keys", [{"weights": {"column": "w", "kind": "sampling"}}, {"cluster": "site", "exclude": "w"}]
+)
+def test_weights_and_clusters_bring_in_no_flood_of_false_pairs(keys):
+    rng, frame = np.random.default_rng(0), simulated(0, 2000).assign(site=np.arange(2000) % 40)
+    beds, staff, own = rng.normal(size=(3, 40))[:, frame.site]
+    y = rng.logistic(size=2000) < frame.a + own * ("cluster" in keys)
+    frame = frame.assign(y=y * 1, beds=beds, staff=staff, w=rng.lognormal(size=2000))
+    results = analyze(SMOOTH | {"exclude": "site"} | keys, frame).results
+    pairs = [name for name, own in results.importance.items() if own.pair]
+    assert len(pairs) <= 1 and "beds:staff" not in pairs
+    assert results.evaluation["cross_validation"].metrics["calibration_slope"].value > 0.75
+
+
+def test_page_one_leads_with_a_pair_that_matters_most_and_ratios_name_the_partner():
+    frame = simulated(0, 2000)
+    frame["y"] = (np.random.default_rng(9).logistic(size=2000) < 1.5 * frame.a * frame.b) * 1
+    analysis = analyze(SMOOTH, frame)
+    assert "It leans most on a × b" in text_of(analysis, ".answer")
+    assert "a, at b = " in text_of(analysis)
+
+
+def test_the_rare_high_values_of_a_count_keep_their_own_risk():
+    rng = np.random.default_rng(0)
+    visits = rng.permutation(np.repeat([0, 1, 2, 3, 4], [7200, 770, 10, 10, 10]))
+    frame = pd.DataFrame({"visits": visits, "y": (rng.logistic(size=8000) < 1.4 * visits - 3) * 1})
+    once, often = risks(frame, new=pd.DataFrame({"visits": [1, 4]}))
+    assert (once < 0.25, often > 0.7) == (True, True)
+
+
 def test_no_test_rows_outcome_reaches_the_model():
     frame = curved(4, 600).assign(sample=["train", "train", "test"] * 200)
     flipped = frame.assign(y=frame.y.where(frame["sample"] == "train", 1 - frame.y))

@@ -93,6 +93,9 @@ CASES = {
         {"model": {"estimator": "smooth"}, "predictors": [*USUAL][:-1], "variables": CODES},
         with_gaps(table()).assign(y=lambda own: own.y ^ ((own.b > 0) & (own.flag == 1))),
     ),
+    "scorecard": Case(
+        {"scorecard": {}, "predictors": [*USUAL][:-1], "variables": CODES}, with_gaps(table())
+    ),
     "nominal": Case({"outcome": NOMINAL, "variables": GRADES, "language": "ko"}),
 }
 

@@ -1,5 +1,6 @@
 """A scorecard's tables and charts."""
 
+import math
 from dataclasses import astuple
 
 from markupsafe import Markup
@@ -28,7 +29,8 @@ from logitreport.sections.scorecard.scores import Grade
 from logitreport.sections.section import Section
 from logitreport.text import to_translate
 
-MOST_MEMBERS, MOST_ON_PAGE_ONE = 3, 8
+MOST_ON_PAGE_ONE = 8
+SUMMARY_LABEL, CHART_LABEL = 28, 14  # characters, past which a bin's members are cut short
 REASONS = {
     "one_bin": to_translate("Its rows form only one bin"),
     "weak": to_translate("Weak: its information value is under 0.02"),
@@ -45,10 +47,14 @@ def card_of_results(r: Results) -> Scorecard:
     return r.scorecard
 
 
-def _label(own: Bin, say: Words, most: int | None = None) -> str:
+def _label(own: Bin, say: Words, room: float = math.inf) -> str:
     words = {MISSING_LEVEL: say("missing"), ANY_NUMBER: say("any number")}
-    names = [plain_text(words.get(name, name)) for name in own.members]
-    return ", ".join(names[:most]) + ", …" * (len(names[:most]) < len(names))
+    first, *rest = (plain_text(words.get(name, name)) for name in own.members)
+    for name in rest:
+        if len(first) + len(name) > room:
+            return f"{first}, …"
+        first += f", {name}"
+    return first
 
 
 def _score(value: float | None) -> Number:
@@ -72,13 +78,13 @@ def leading_characteristics(r: Results, say: Words) -> Table | None:
     names = sorted(every, key=lambda name: -_range_of(every[name]))[:MOST_ON_PAGE_ONE]
     caption = say("The characteristics that move the score most")
     table = Table("leading_characteristics", caption)
-    table.over(("", 2), (say("Fewest points"), 2), (say("Most points"), 2))
-    table.head(say("Characteristic"), "IV", *[say("Bin"), say("Points")] * 2)
+    table.head(say("Characteristic"), say("Fewest points"), say("Most points"), "IV")
     for name in names:
         ranked = sorted(every[name].bins, key=lambda own: own.points)
-        table.row(say.with_unit(name), fixed(every[name].information_value))
+        table.row(say.with_unit(name))
         for own in (ranked[0], ranked[-1]):
-            table.add(_label(own, say, MOST_MEMBERS), _score(own.points))
+            table.add(f"{_score(own.points)} ({_label(own, say, SUMMARY_LABEL)})")
+        table.add(fixed(every[name].information_value))
     return table
 
 
@@ -100,7 +106,7 @@ def _characteristics(r: Results, say: Words) -> Table | None:
         "stood alone, and is nearer 0 the more the others say the same. A variance inflation "
         "factor (VIF) of 1 means no overlap."
     )
-    table = Table("characteristics", say("The card’s characteristics"), note, folded=False)
+    table = Table("characteristics", say("The card’s characteristics"), note, False, whole=15)
     table.head(say("Characteristic"), say("Bins"), "IV", say("Coefficient"), "VIF")
     table.head(say("Range of points"))
     for name, own in card_of_results(r).characteristics.items():
@@ -203,7 +209,7 @@ def _bin_charts(r: Results, say: Words) -> Figure:
     for name, own in every.items():
         chart = figure.chart(
             title=say.with_unit(name),
-            x_names=[_label(b, say, MOST_MEMBERS) for b in own.bins],
+            x_names=[_label(b, say, CHART_LABEL) for b in own.bins],
             y_limits=(0, None),
             y_style="percent",
             height=44 + 9 * tallest,
