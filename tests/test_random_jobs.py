@@ -83,7 +83,7 @@ def with_weights_of_evidence(rng, chosen, plain, numbers):
     cut = {"woe": numbers[0], "cuts": [0, 1]}
     listed = [cut, *({"woe": name} for name in plain if name != numbers[0])]
     if rng.random() < 0.25:
-        return [*listed[:2], *plain]
+        return [*listed[:2], *(entry["woe"] for entry in listed[2:])]
     chosen.get("selection", {}).pop("refine", None)
     chosen["scorecard"] = {"cutoff": 480} if rng.random() < 0.5 else {"grade_cuts": [450, 900]}
     if rng.random() < 0.5:

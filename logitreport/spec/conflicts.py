@@ -85,15 +85,15 @@ def _with_the_smooth_model(spec: "Spec") -> Iterator[str]:
 
 
 def _with_weights_of_evidence(spec: "Spec") -> Iterator[str]:
-    entries = [*(spec.predictors or ())]
-    if spec.scorecard is not None:
-        if any(entry.kind not in ("column", "woe") for entry in entries):
-            yield "a scorecard bins its predictors; write a name, or {woe: age, cuts: [25, 40]}"
-        names = [name_key(entry.variables[0]) for entry in entries]
-        if len(set(names)) < len(names):
-            yield "a scorecard's predictors list a column twice; keep one"
-    entries += [entry for rival in spec.compare.values() for entry in rival.predictors or ()]
-    entries += [e for own in (spec.exposure.models if spec.exposure else {}).values() for e in own]
+    own = spec.predictors or []
+    if spec.scorecard is not None and any(entry.kind not in ("column", "woe") for entry in own):
+        yield "a scorecard bins its predictors; write a name, or {woe: age, cuts: [25, 40]}"
+    lists = [own, *(rival.predictors or [] for rival in spec.compare.values())]
+    lists += spec.exposure.models.values() if spec.exposure else ()
+    binned = [(entry.woe, entries) for entries in lists for entry in entries if entry.woe]
+    for name, entries in binned:
+        if [name_key(n) for entry in entries for n in entry.variables].count(name_key(name)) > 1:
+            yield f"{name} is listed as woe, so it can't be in another term too; keep one"
     unsupported = {
         f"kind: {spec.outcome.kind}": spec.outcome.kind != "binary",
         "exposure": spec.exposure,
@@ -108,9 +108,9 @@ def _with_weights_of_evidence(spec: "Spec") -> Iterator[str]:
             "the smooth model": spec.model.is_smooth,
             "output.primer": spec.output.primer or "primer" in (spec.output.sections or ()),
         }
-    if spec.scorecard is not None or any(entry.woe for entry in entries):
-        own = "woe" if spec.scorecard is None else "scorecard"
-        yield from (f"{own} can't be combined with {key}" for key, on in unsupported.items() if on)
+    if spec.scorecard is not None or binned:
+        name = "woe" if spec.scorecard is None else "scorecard"
+        yield from (f"{name} can't be combined with {key}" for key, on in unsupported.items() if on)
 
 
 def design_conflicts(spec: "Spec") -> Iterator[str]:

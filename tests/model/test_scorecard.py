@@ -207,6 +207,7 @@ def test_a_few_blanks_join_a_bin_and_what_training_lacked_is_not_scored(tmp_path
     new = frame[:3].assign(g=["west", "west", "nowhere"], age=[40, None, 40])
     scored = load_model(tmp_path).predict(new)
     assert scored[["score", "grade", "probability"]].isna().sum(axis=1).tolist() == [0, 3, 3]
+    assert load_model(tmp_path).predict(new.assign(grade="A")).card_score[0] == scored.score[0]
     stored = json.loads((tmp_path / "model.json").read_text("utf-8"))
     stored["card"]["points"]["a"].pop()
     (tmp_path / "model.json").write_text(json.dumps(stored), "utf-8")
@@ -235,7 +236,7 @@ def test_in_an_ordinary_model_its_tests_are_disowned():
     ("keys", "said"),
     [
         ({"predictors": [{"log": "age"}]}, "a scorecard bins its predictors"),
-        ({"predictors": ["a", {"woe": "a"}]}, "list a column twice"),
+        ({"predictors": ["a", {"woe": "a"}]}, "can't be in another term"),
         ({"predictors": [{"woe": "g", "cuts": [1]}]}, "can't be cut"),
         ({"predictors": [{"woe": "a", "cuts": [1], "monotonic": True}]}, "goes with learned"),
         ({"exposure": "a"}, "scorecard can't be combined with exposure"),

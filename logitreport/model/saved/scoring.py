@@ -255,7 +255,10 @@ class Scorer:
         """Probabilities, a scorecard's `score` and `grade`, then `predicted` and `problem`."""
         outcome, classes = self.model.outcome, self.model.outcome.classes
         chances = [f"probability_{own}" for own in classes.names] if classes else ["probability"]
-        added = [*chances, *["score", "grade"] * bool(self.model.card), "predicted", "problem"]
+        # Loan tables often have a score or a grade of their own, which may even be a predictor.
+        prefix = "card_" if table.find("score") or table.find("grade") else ""
+        points = [f"{prefix}score", f"{prefix}grade"] if self.model.card else []
+        added = [*chances, *points, "predicted", "problem"]
         if taken := [name for name in added if table.find(name)]:
             raise InputError(
                 f"{table.name} already has a column {shown(taken[0])}, which the predictions "

@@ -45,6 +45,10 @@ class _Change(NamedTuple):
     gradient: Floats
 
 
+def _has_a_slope(final: Fitted, name: str) -> bool:
+    return any(term.has_slope for term in final.encoding.terms if name in term.variables)
+
+
 def _changes(study: Study, fitted: Fitted) -> Iterator[_Change]:
     final, averages = study.fit.final, averages_of(fitted)
     for name in final.variables:
@@ -60,7 +64,7 @@ def _changes(study: Study, fitted: Fitted) -> Iterator[_Change]:
         elif study.landmarks[name].values == (0, 1):
             means, gradients = averages.at_values(name, [0.0, 1.0])
             yield _Change(name, name, "1", float(means[1] - means[0]), gradients[1] - gradients[0])
-        elif len(study.landmarks[name].values) != 1:
+        elif len(study.landmarks[name].values) != 1 and _has_a_slope(final, name):
             yield _Change(name, name, None, *averages.derivative(name, study.landmarks[name]))
         for statement in absences(study, name):
             means, gradients = averages.at_values(name, [statement.base, statement.value])
