@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 FindingCode = Literal[
-    "aliased", "all_columns_adjusted", "certain_risks", "cluster_split", "coded_category",
-    "collinearity", "constant_in_sets", "curvature", "drift", "earlier_results_missing",
-    "exposure_curve", "extreme_value", "few_clusters", "few_events", "fewer_folds", "imputed",
-    "inexact_search", "influence", "leakage", "learned_bins", "left_out", "link", "lonely_strata",
-    "matched_sets", "miscalibration", "missing_by_design", "multiple_imputation", "new_levels",
-    "newly_missing", "no_signal", "not_converged", "offset_alone", "one_bin", "out_of_range",
-    "outcome_reversed", "overlooked_class", "performance_drop", "poor_fit", "poor_overlap",
-    "proportional_odds", "ranks_only", "rare_class", "repeated_id", "rows_dropped", "selection",
-    "separation", "small_sample", "smooth_is_better", "sparse_exposure", "sparse_reference",
-    "subgroup_calibration", "survey_design", "suspect_code", "threshold", "tuned_threshold",
-    "uneven_calibration", "unmatched_rows", "unscored", "unscored_rows", "unseen_level",
-    "wald_intervals", "wrong_sign",
+    "aliased", "all_columns_adjusted", "beyond_training", "certain_risks", "cluster_split",
+    "coded_category", "collinearity", "constant_in_sets", "curvature", "drift",
+    "earlier_results_missing", "exposure_curve", "extreme_value", "few_clusters", "few_events",
+    "fewer_folds", "imputed", "inexact_search", "influence", "leakage", "learned_bins", "left_out",
+    "link", "lonely_strata", "matched_sets", "miscalibration", "missing_by_design", "more_missing",
+    "multiple_imputation", "new_levels", "newly_missing", "no_signal", "not_converged",
+    "offset_alone", "one_bin", "out_of_range", "outcome_reversed", "overlooked_class",
+    "performance_drop", "poor_fit", "poor_overlap", "proportional_odds", "ranks_only", "rare_class",
+    "repeated_id", "rows_dropped", "selection", "separation", "small_sample", "smooth_is_better",
+    "sparse_exposure", "sparse_reference", "subgroup_calibration", "survey_design", "suspect_code",
+    "threshold", "tuned_threshold", "uneven_calibration", "unmatched_rows", "unscored",
+    "unscored_rows", "unseen_level", "wald_intervals", "wrong_sign",
 ]  # fmt: skip
 
 

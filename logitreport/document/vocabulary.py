@@ -122,6 +122,8 @@ FINDINGS = {
     "unscored": to_translate("Rows that could not be scored"),
     "unseen_level": to_translate("Levels absent from training"),
     "wald_intervals": to_translate("Wald intervals"),
+    "beyond_training": to_translate("Values beyond the training range"),
+    "more_missing": to_translate("More values are missing"),
     "certain_risks": to_translate("Risks of exactly 0 or 1"),
     "few_events": to_translate("Too small for a firm verdict"),
     "offset_alone": to_translate("The intercept was refitted"),

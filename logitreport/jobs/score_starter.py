@@ -6,12 +6,13 @@ from typing import Any
 from logitreport.data.cells.numbers import number_text
 from logitreport.data.reader import Reader
 from logitreport.data.table import Table
-from logitreport.errors import Finding
+from logitreport.errors import Finding, InputError
+from logitreport.jobs.design_starter import DESIGN_REASONS, design_keys
 from logitreport.model.given.model import with_keys
 from logitreport.model.preparation import prepare
 from logitreport.spec.base import name_key
 from logitreport.spec.dump import dump
-from logitreport.spec.load import Origin, load_job
+from logitreport.spec.load import Job, Origin, load_job
 
 HINTS = """
 # A score within 0 to 1 is a probability; any other only ranks the rows. If a higher score means
@@ -21,6 +22,16 @@ HINTS = """
 # predictors: [COLUMN]
 """
 CODES = "# These values look like codes, so their rows lack a score. If they are real, write []."
+
+
+def _design(job: Job, table: Table) -> dict[str, Any]:
+    """A design shows best beside every column, as in a fit. But no column need suit a fit here."""
+    try:
+        found = prepare(job, table.copy, refuse_doubts=False)
+    except InputError:
+        found = prepare(with_keys(job, predictors=[]), table.copy, refuse_doubts=False)
+    proposed = design_keys(job.spec, found.dataset)
+    return {key: own for key, own in proposed.items() if key not in (*job.written, "matched")}
 
 
 def score_spec(keys: dict[str, Any], table: Table) -> tuple[str, tuple[Finding, ...]]:
@@ -39,8 +50,8 @@ def score_spec(keys: dict[str, Any], table: Table) -> tuple[str, tuple[Finding, 
         job = replace(load_job(keys), origin=Origin(None))
     outcome = prepare(with_keys(job, predictors=[]), table.copy).dataset.outcome
     keys["outcome"].setdefault("event", outcome.event[0])
-    lines = (
-        f"{CODES}\n" * (key == "variables" and bool(assumed)) + dump({key: value})
-        for key, value in keys.items()
-    )
+    design = _design(job, table)
+    comments = {key: f"# {text}\n" for key, text in DESIGN_REASONS.items() if key in design}
+    comments["variables"] = f"{CODES}\n" * bool(assumed)
+    lines = (comments.get(key, "") + dump({key: value}) for key, value in (keys | design).items())
     return "\n".join(lines) + "\n" + HINTS * bool(name), tuple(assumed)

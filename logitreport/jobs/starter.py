@@ -14,9 +14,9 @@ from logitreport.data.dataset import Dataset
 from logitreport.data.reader import Reader, lacks_outcome, outcome_columns
 from logitreport.data.rows import is_missing
 from logitreport.data.study_design import SAMPLE_WORDS
-from logitreport.data.survey import DesignColumns
 from logitreport.data.table import Table
 from logitreport.errors import Finding, InputError
+from logitreport.jobs.design_starter import DESIGN_REASONS, design_keys
 from logitreport.jobs.score_starter import score_spec
 from logitreport.model.imputation.imputer import usual_count
 from logitreport.model.preparation import Prepared, prepare
@@ -86,19 +86,6 @@ def _roles(keys: dict[str, Any], table: Table) -> dict[str, Any]:
 
 def _would_impute(keys: dict[str, Any]) -> bool:
     return "missing" not in keys and could_impute(_job(keys).spec)
-
-
-def _design(keys: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
-    """Keys for a survey, matched sets or repeated rows, if the table shows them."""
-    spec, found = _job(keys).spec, {f.code: f for f in reversed(dataset.findings)}
-    proposed: dict[str, Any] = {}
-    if dataset.set_columns:
-        proposed = {"matched": dataset.set_columns[0].name}
-    elif "survey_design" in found:
-        proposed = DesignColumns.among(found["survey_design"].figures["columns"]).keys(spec)
-    if "repeated_id" in found and proposed.keys().isdisjoint({"matched", "cluster", "strata"}):
-        proposed["id"] = found["repeated_id"].term
-    return proposed
 
 
 def _skipped(keys: dict[str, Any], dataset: Dataset) -> list[str]:
@@ -193,12 +180,10 @@ def _methods(prepared: Prepared) -> dict[str, Any]:
 def _lines(keys: dict[str, Any], prepared: Prepared, given: dict[str, Any]) -> list[str]:
     dataset = prepared.dataset
     variables = list(dataset.variables.values())
-    reasons = {
-        "weights": "The columns' names say that this is a survey. Check these against its guide.",
+    reasons = DESIGN_REASONS | {
         "matched": "Its groups have equally many events. If they aren't matched sets, write false.",
         "missing": "Dropping incomplete rows would lose over 5% of them. If fewer imputations "
         "than usual are set, that is for speed.",
-        "id": "Its values repeat, so rows that share one are a cluster.",
         "exclude": "These assign samples, lack too many values, or are blank throughout a level of "
         "another column, as a skipped question is.",
         "validation": "The table says which rows are held out.",
@@ -320,7 +305,7 @@ def starter_spec(
 
     try:
         found = with_roles()
-        design, settled = _design(keys, found.dataset), _settled_codes(found.dataset)
+        design, settled = design_keys(_job(keys).spec, found.dataset), _settled_codes(found.dataset)
         keys |= design
         if "matched" in design and "validation" not in given:
             keys.pop("validation", None)

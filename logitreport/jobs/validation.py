@@ -36,6 +36,10 @@ SHARED_ADVICE = (
     "extreme_value", "matched_sets", "repeated_id", "suspect_code", "survey_design",
 )  # fmt: skip
 ADVICE: dict[FindingCode, str] = {
+    "beyond_training": "Check those predictors' units and coding. To validate within the "
+    "training range alone, keep its rows with data.where.",
+    "more_missing": "Check how those columns were extracted. To validate on complete rows alone, "
+    "add missing: drop.",
     "miscalibration": "Check that the predictors have the model's units and coding. If they do, "
     "see the updating table before using the risks.",
     "no_signal": "Check that the event, and the predictors' units and coding, are the model's.",

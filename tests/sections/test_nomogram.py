@@ -3,9 +3,12 @@
 import re
 from itertools import pairwise
 
+import docx
 import numpy as np
 import pandas as pd
+import pypdf
 import pytest
+from scipy.special import expit, logit
 from support import simulated, text_of
 
 from logitreport import analyze
@@ -157,6 +160,34 @@ def test_no_labels_collide_and_every_level_is_named(drawn):
         if row.ruler.ticks[0].rank is None:
             assert len(named(row)) == len(row.ruler.ticks)
     assert rulers_height(rulers) < 600
+
+
+def test_a_smooth_models_small_turns_are_levelled_within_the_error_that_is_stated():
+    spec = {"outcome": "y", "predictors": ["a", "age", "dose", "known"]}
+    analysis = analyze(spec | {"model": {"estimator": "smooth"}} | ONLY, table())
+    nomogram, rng = analysis.results.nomogram, np.random.default_rng(0)
+    assert 0 < nomogram.probability_error <= 0.05 and "levelled out" in text_of(analysis)
+    for axis in nomogram.axes:
+        assert (np.diff(axis.points) >= 0).all() or (np.diff(axis.points) <= 0).all()
+    cases, totals = [], []
+    for _ in range(500):
+        ticks = {a.name: (a, rng.integers(len(a.values))) for a in rng.permutation(nomogram.axes)}
+        cases.append({name: axis.values[k] for name, (axis, k) in ticks.items()})
+        totals.append(sum(axis.points[k] for axis, k in ticks.values()))
+    outcome = nomogram.outcomes[0]
+    line = np.polyfit(logit(outcome.probabilities), outcome.totals, 1)
+    exact = analysis.model.predict(pd.DataFrame(cases)).probability
+    error = abs(np.polyval(line, logit(exact)) - totals).max()
+    assert nomogram.points_error / 3 < error <= nomogram.points_error + 1e-6
+    assert abs(expit((totals - line[1]) / line[0]) - exact).max() <= nomogram.probability_error
+
+
+def test_without_one_paper_points_to_the_calculator(pango, tmp_path):
+    spec = {"outcome": {"column": "grade", "kind": "nominal"}, "predictors": ["b"]}
+    analyze(spec | ONLY, table(300)).save(tmp_path, ["pdf", "docx"])
+    word = " ".join(own.text for own in docx.Document(tmp_path / "report.docx").paragraphs)
+    pdf = pypdf.PdfReader(tmp_path / "report.pdf").pages[0].extract_text()
+    assert "open the HTML" in word and "open the HTML" in pdf
 
 
 def test_a_curve_has_an_axis_for_each_stretch_and_an_interaction_for_each_partner():

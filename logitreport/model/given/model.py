@@ -11,6 +11,7 @@ from logitreport.model.family import Prediction
 from logitreport.model.imputation.filler import Filler
 from logitreport.model.saved.scoring import Model
 from logitreport.model.terms.encoding import Encoding
+from logitreport.model.terms.kinds import Smooth
 from logitreport.model.terms.term import Term
 from logitreport.spec.load import Job
 from logitreport.stats.arrays import Floats, Ints, linear_predictor
@@ -61,6 +62,11 @@ class Given:
     saved: Model | None = None
     unscored_rows: int = 0
     unscored: list[Unscored] = field(default_factory=list)
+    drops_scorable: bool = False  # `missing: drop` cost rows that the saved model would score
+
+    @property
+    def is_smooth(self) -> bool:
+        return any(isinstance(term, Smooth) for term in self.terms)
 
 
 def with_keys(job: Job, **keys: object) -> Job:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from logitreport.data.cells.levels import match_level
+from logitreport.data.cells.levels import MISSING_LEVEL, match_level
 from logitreport.data.dataset import Account, Gaps
 from logitreport.data.outcome import Outcome
 from logitreport.data.reader import apply_where
@@ -16,6 +16,7 @@ from logitreport.errors import InputError, Problems, shown
 from logitreport.model.given.model import Given, GivenModel, Unscored, with_keys
 from logitreport.model.preparation import prepare
 from logitreport.model.saved.loading import load_model
+from logitreport.model.saved.record import SavedModel
 from logitreport.model.saved.scoring import Model, Scorer, Scores
 from logitreport.spec.analysis_keys import ThresholdKeys
 from logitreport.spec.base import name_key
@@ -55,14 +56,30 @@ def _load(job: Job) -> Model:
     return _under_the_spec(job, model)
 
 
-def _gaps(scorer: Scorer, scores: Scores) -> dict[str, Bools]:
-    """The missing values that the model can't do without."""
-    drops, predictors = scorer.spec.missing.kind == "drop", scorer.model.variables
+def blank_group(model: SavedModel, name: str) -> int:
+    """Where a baseline counts the missing values that the model scores."""
+    levels = model.variables[name].levels or ()
+    if model.spec.missing.kind == "impute" and MISSING_LEVEL in levels:
+        return levels.index(MISSING_LEVEL)
+    return -1
+
+
+def _gaps(scorer: Scorer, scores: Scores, drops: bool) -> dict[str, Bools]:
+    """The missing values that cost a row."""
+    predictors = scorer.model.variables
     return {
         name: gap
         for name, gap in scores.missing.items()
         if gap.any() and (drops or name not in predictors or not scorer.knows_missing(name))
     }
+
+
+def _without(own: Scores, gaps: dict[str, Bools]) -> Scores:
+    """`missing: drop` also leaves out the rows that the model would fill in."""
+    scores = replace(own, problem=own.problem.copy())
+    for name, gap in gaps.items():
+        scores.blame(gap & own.scored, f"{name} is missing")
+    return scores
 
 
 def _reasons(scores: Scores, gaps: dict[str, Bools]) -> list[Unscored]:
@@ -109,17 +126,20 @@ def given_saved(job: Job, table: Table) -> Given:
     table = in_spec_spelling(job, table, problems)
     problems.raise_any()
     eligible = apply_where(job, remembering_design(job.spec, table))
-    scores = scorer.score(eligible)
+    own = scorer.score(eligible)
+    missing = job.spec.missing if "missing" in job.written else scorer.spec.missing
+    gaps = _gaps(scorer, own, missing.kind == "drop")
+    scores = _without(own, gaps)
     if not scores.scored.any():
         raise job.origin.error(
             PATH, f"it can score no row of {table.name}. In the first, {scores.problem[0]}."
         )
-    rules = {name: own for name, own in scorer.spec.variables.items() if table.find(name)}
+    rules = {name: keys for name, keys in scorer.spec.variables.items() if table.find(name)}
     data = job.spec.data.model_copy(update={"where": {}})
     of_scored = with_keys(job, predictors=[], variables=rules, data=data)
     dataset = prepare(of_scored, partial(eligible.take, np.flatnonzero(scores.scored))).dataset
     _check_event(job, model, dataset.outcome)
-    used, gaps = np.searchsorted(eligible.numbers, dataset.rows.numbers), _gaps(scorer, scores)
+    used = np.searchsorted(eligible.numbers, dataset.rows.numbers)
     columns = {name: values[used] for name, values in scores.columns.items()}
     offset = columns.pop(scorer.spec.offset) if scorer.spec.offset else None
     dataset = replace(
@@ -129,7 +149,7 @@ def given_saved(job: Job, table: Table) -> Given:
         rules=dataset.rules | {name: scorer.rules(name) for name in scorer.needed},
         account=_account(dataset.account, len(table), scores, gaps),
     )
-    job = with_keys(job, missing=scorer.spec.missing, offset=scorer.spec.offset, data=scorer.keys)
+    job = with_keys(job, missing=missing, offset=scorer.spec.offset, data=scorer.keys)
     if "threshold" not in job.written:
         job = with_keys(job, threshold=ThresholdKeys.model_construct(value=model.threshold))
     scored = eligible.numbers, scores.log_odds
@@ -139,6 +159,7 @@ def given_saved(job: Job, table: Table) -> Given:
         list(model.encoding.terms),
         GivenModel(model.encoding, model.beta, model.coefficients, model.filler, scored),
         model,
-        int((~scores.scored).sum()),
-        _reasons(scores, gaps),
+        int((~own.scored).sum()),
+        _reasons(own, _gaps(scorer, own, scorer.spec.missing.kind == "drop")),
+        bool((own.scored & ~scores.scored).any()),
     )

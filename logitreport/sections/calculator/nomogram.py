@@ -18,6 +18,7 @@ from logitreport.sections.calculator.graduation import (
     of_probabilities,
 )
 from logitreport.sections.calculator.result import is_wanted
+from logitreport.sections.calculator.turns import one_way, turns
 from logitreport.sections.model.statements import level_value
 from logitreport.sections.part import Part
 from logitreport.sections.study.study import Study
@@ -27,6 +28,8 @@ FULL_SCALE = 100.0  # the points that the widest effect spans
 MOST_AXES, MOST_WITH_OUTCOMES = 12, 16
 MOST_LEVELS, MOST_PARTNER_VALUES = 12, 6
 SLIGHT_TURN = 0.5  # points; a curve that comes back by less keeps its axis
+SMALL_TURNS = (1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0, 10.0)  # those that may be levelled, in turn
+MOST_ERROR = 0.05  # that levelling may make in a probability
 NEAR_CERTAIN, AROUND_USUAL = 4.6, 3.0  # log-odds; the first is 99%
 LONG_TAIL = 10  # the ratio of the ends from which a logarithm is marked in decades
 
@@ -67,6 +70,14 @@ class Nomogram:
     totals: tuple[float, float] = (0, 0)  # the ends of their scale
     is_cut: bool = False  # some sums lie beyond those ends
     outcomes: list[OutcomeAxis] = field(default_factory=list)
+    points_error: float = 0.0  # the most that levelled turns move a total
+    probability_error: float = 0.0
+
+
+class _Drawing(NamedTuple):
+    axes: list[PointsAxis]
+    points_error: float = 0.0
+    probability_error: float = 0.0
 
 
 def _linked(final: Fitted) -> list[list[str]]:
@@ -159,18 +170,7 @@ def _taken(axis: PointsAxis, which: Ints) -> PointsAxis:
     return replace(axis, values=values, points=axis.points[which], ranks=ranks)
 
 
-def _turns(points: list[float]) -> Iterator[int]:
-    peak, direction = 0, 0.0
-    for index, own in enumerate(points):
-        gain = own - points[peak]
-        if gain * direction > 0:
-            peak = index
-        elif abs(gain) > SLIGHT_TURN:
-            yield from [peak] * bool(direction)
-            peak, direction = index, math.copysign(1, gain)
-
-
-def _stretches(study: Study, axis: PointsAxis) -> list[PointsAxis]:
+def _stretches(study: Study, axis: PointsAxis, least_turn: float) -> list[PointsAxis]:
     """A run of numbers is cut where it turns back, and where a bin makes it jump."""
     if axis.ranks is None:
         return [axis]
@@ -185,9 +185,36 @@ def _stretches(study: Study, axis: PointsAxis) -> list[PointsAxis]:
         run[first : last + 1]
         for run in np.split(np.arange(len(axis.values)), jumps)
         if len(run)
-        for first, last in pairwise([0, *_turns(axis.points[run].tolist()), len(run) - 1])
+        for first, last in pairwise(
+            [0, *turns(axis.points[run].tolist(), least_turn), len(run) - 1]
+        )
     ]
     return [replace(_taken(axis, own), part="stretch") for own in pieces] if pieces[1:] else [axis]
+
+
+def _levelled(
+    study: Study, groups: list[list[PointsAxis]], least_turn: float, per_log_odds: float
+) -> _Drawing:
+    axes, error = [], 0.0
+    for group in groups:  # a case takes one axis from each
+        exact = [own for axis in group for own in _stretches(study, axis, least_turn)]
+        drawn = [a if a.ranks is None else replace(a, points=one_way(a.points)) for a in exact]
+        error += max(abs(a.points - b.points).max() for a, b in zip(exact, drawn, strict=True))
+        axes += drawn
+    # A shift in the log-odds moves a probability most when it straddles one half.
+    return _Drawing(axes, float(error), math.tanh(error / per_log_odds / 4))
+
+
+def _drawing(
+    study: Study, groups: list[list[PointsAxis]], per_log_odds: float, room: int
+) -> _Drawing:
+    """Exact if there is room, but a smooth model's small turns are noise and always go."""
+    whole = (axis for group in groups for axis in group)
+    exact = _Drawing([own for axis in whole for own in _stretches(study, axis, SLIGHT_TURN)])
+    levelled = (_levelled(study, groups, turn, per_log_odds) for turn in SMALL_TURNS)
+    options = [exact, *(own for own in levelled if own.probability_error <= MOST_ERROR)]
+    enough = 0 if study.spec.model.is_smooth else room
+    return min(options, key=lambda own: max(len(own.axes), enough))
 
 
 def _offset_axes(study: Study) -> list[PointsAxis]:
@@ -231,20 +258,21 @@ def _scaled(study: Study, groups: list[list[PointsAxis]]) -> Nomogram:
     if spans.max() < 1e-6:
         return Nomogram("flat")
     per_log_odds = FULL_SCALE / float(spans.max())
-    axes = [
-        stretch
+    in_points = [
+        [replace(axis, points=(axis.points - low) * per_log_odds) for axis in own]
         for own, low in zip(groups, lows, strict=True)
-        for axis in own
-        for stretch in _stretches(study, replace(axis, points=(axis.points - low) * per_log_odds))
     ]
     most = float(spans.sum()) * per_log_odds
     totals = _useful_totals(study, sum(lows), per_log_odds, most)
     outcomes = list(_outcomes(study, sum(lows), per_log_odds, totals))
-    if len(axes) > MOST_AXES or len(axes) + len(outcomes) > MOST_WITH_OUTCOMES:
+    room = min(MOST_AXES, MOST_WITH_OUTCOMES - len(outcomes))
+    axes, points_error, probability_error = _drawing(study, in_points, per_log_odds, room)
+    if len(axes) > room:
         return Nomogram("axes")
     if any(len(own.probabilities) < 2 for own in outcomes):
         return Nomogram("flat")
-    return Nomogram(None, [], axes, totals, totals[0] > 0 or totals[1] < most - 1e-6, outcomes)
+    is_cut = totals[0] > 0 or totals[1] < most - 1e-6
+    return Nomogram(None, [], axes, totals, is_cut, outcomes, points_error, probability_error)
 
 
 def compute(study: Study) -> Nomogram:

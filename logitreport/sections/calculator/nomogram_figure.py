@@ -1,5 +1,6 @@
 """The nomogram's axes, named and marked."""
 
+import math
 from itertools import repeat
 
 from markupsafe import Markup
@@ -65,6 +66,10 @@ def _outcome(axis: OutcomeAxis, nomogram: Nomogram, say: Words) -> Ruler:
     return Ruler(plain_text(name), plain_text(detail), ticks, has_bare_ticks=False)
 
 
+def _at_most(value: float) -> str:
+    return f"{math.ceil(10 * value) / 10:.1f}"
+
+
 def _note(nomogram: Nomogram, say: Words) -> Markup:
     axes = nomogram.axes
     return sentences(
@@ -80,6 +85,13 @@ def _note(nomogram: Nomogram, say: Words) -> Markup:
         and say("An axis includes the points of any predictor that is named under it."),
         any(isinstance(value, float) for axis in axes for value in axis.within.values())
         and say("For a number between those of two axes, take points between theirs."),
+        nomogram.points_error > 0
+        and say(
+            "Small turns in the curves are levelled out. That moves a total by at most %(points)s "
+            "points, and a probability by at most %(change)s percentage points.",
+            points=_at_most(nomogram.points_error),
+            change=_at_most(100 * nomogram.probability_error),
+        ),
     )
 
 

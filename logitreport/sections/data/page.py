@@ -146,7 +146,7 @@ def _predictors(r: Results, say: Words) -> Table | None:
             _level_row(table, say.settings({name: 1}), described.levels["1"], style="")
             continue
         table.row(say.with_unit(name), style="group")
-        if not described.levels:
+        if described.levels is None:
             _number_rows(table, described, len(data.predictors) <= MOST_WITH_MEDIANS, say)
         for level, counts in (described.levels or {}).items():
             _level_row(table, level, counts)

@@ -149,6 +149,8 @@ def _levels(rows: Rows, names: Sequence[str], codes: Ints) -> dict[str, Level]:
 
 
 def _auc_of_levels(levels: dict[str, Level]) -> float:
+    if not levels:  # a given model may fill in a column that is wholly blank
+        return np.nan
     others, events = np.array(
         [(x.share_of_non_events, x.share_of_events) for x in levels.values()]
     ).T

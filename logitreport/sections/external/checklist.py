@@ -38,13 +38,13 @@ ITEMS: Items = (
         ["appendix"],
         to_translate("The model’s source and version"),
     ),
-    ("14", to_translate("Fairness"), ["subgroups"], to_translate("Which groups matter, and why")),
     (
-        "15",
-        to_translate("Output and threshold"),
-        ["evaluation"],
-        to_translate("Why this threshold"),
+        "12d, 13",
+        to_translate("Clusters, class imbalance"),
+        [],
+        to_translate("Differences between centres; any rebalancing"),
     ),
+    ("14", to_translate("Fairness"), ["subgroups"], to_translate("Which groups matter, and why")),
     (
         "16, 20c",
         to_translate("Differences from the development data"),

@@ -144,8 +144,30 @@ def unscored_table(r: ValidationResults, say: Words) -> Table | None:
     return table
 
 
+def novelty_table(r: ValidationResults, say: Words) -> Table | None:
+    shown = {n: own for n, own in r.given.novelty.items() if own.beyond_share or own.missing_share}
+    if not shown:
+        return None
+    note = say(
+        "Below and above count the rows used that lie outside the training range. Bold rows have "
+        "more of those, or more blanks, than chance would give."
+    )
+    table = Table("novelty", say("Scored rows with a blank, or beyond the training range"), note)
+    table.head(say("Predictor"), say("Training range"), say("Below"), say("Above"))
+    table.head(say("Missing here"), say("Missing when saved"))
+    for name, own in shown.items():
+        table.row(say.label(name), style="strong" * (own.beyond_chance or own.more_missing))
+        if own.low is None or own.high is None:
+            table.add("", "", "")
+        else:
+            table.add(say("%(low)s to %(high)s", low=exact(own.low, 4), high=exact(own.high, 4)))
+            table.add(whole(own.below), whole(own.above))
+        table.add(percent(own.missing_share), percent(own.missing_share_before))
+    return table
+
+
 def equation_table(r: ValidationResults, say: Words) -> Table | None:
-    if not r.given.coefficients:
+    if r.given.smooth or not r.given.coefficients:  # a curve's columns can't be read one by one
         return None
     table = Table("equation", say("The coefficients, as given"), flush=True)
     table.head(say("Term"), say("Coefficient"))

@@ -48,7 +48,7 @@ BORROWED = {
 VALIDATION_SECTIONS: tuple[Section[ValidationResults], ...] = (
     Section("summary", facts=summary_facts),
     cast(Section[ValidationResults], data.SECTION),  # see `exhibits.as_analysis`
-    Section("unscored", {"unscored": exhibits.unscored_table}),
+    Section("unscored", {"unscored": exhibits.unscored_table, "novelty": exhibits.novelty_table}),
     Section(
         "evaluation",
         {

@@ -32,6 +32,7 @@ from logitreport.sections.external.calibration import (
     judge_calibration,
     risk_groups,
 )
+from logitreport.sections.external.novelty import Novelty, novelties
 from logitreport.sections.external.study import EXTERNAL, ExternalStudy
 from logitreport.sections.external.updating import Updating, compute_updating
 from logitreport.sections.findings.checks import Check, alarm_codes, apply_rules, by_urgency
@@ -50,6 +51,8 @@ class GivenResult:
     terms: list[str]
     coefficients: dict[str, float]
     unscored: list[Unscored]
+    novelty: dict[str, Novelty]
+    smooth: bool = field(metadata=PAGE_ONLY)
     fills: bool = field(metadata=PAGE_ONLY)  # the model has its own way with missing values
     columns: dict[str, ColumnParts] = field(metadata=PAGE_ONLY)
     wordings: dict[str, tuple[str, tuple[str, ...]]] = field(metadata=PAGE_ONLY)
@@ -101,6 +104,8 @@ def _given(study: ExternalStudy) -> GivenResult:
         terms=[term.name for term in study.terms],
         coefficients=model.coefficients if model else {},
         unscored=study.given.unscored,
+        novelty=novelties(study),
+        smooth=study.given.is_smooth,
         fills=study.spec.missing.kind != "drop",
         columns=model.encoding.described_columns() if model else {},
         wordings={term.name: (term.wording, term.variables) for term in study.terms},
@@ -117,6 +122,8 @@ def compute_validation(study: ExternalStudy) -> ValidationResults:
     data, evaluation, groups = DATA.of(study), EVALUATION.of(study), risk_groups(study)
     metrics, subgroups = evaluation[EXTERNAL].metrics, SUBGROUPS.of(study)
     found = [*findings.of_the_rows(study, data), *findings.of_the_predictions(study, metrics)]
+    given = _given(study)
+    found += findings.of_novelty(given.novelty)
     calibration = curves = None
     if not study.ranks_only:
         calibration = judge_calibration(study, metrics, groups)
@@ -125,7 +132,7 @@ def compute_validation(study: ExternalStudy) -> ValidationResults:
     found = by_urgency(found)
     return ValidationResults(
         format=FORMAT,
-        given=_given(study),
+        given=given,
         data=data,
         table_one=TABLE_ONE.of(study),
         evaluation=evaluation,

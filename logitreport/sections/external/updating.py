@@ -8,10 +8,11 @@ import numpy as np
 from logitreport.data.rows import Rows, Variable
 from logitreport.model.fitting import Fitted, Unmatched
 from logitreport.model.procedure import Procedure
-from logitreport.model.terms.encoding import INTERCEPT, count_columns
+from logitreport.model.terms.encoding import INTERCEPT
 from logitreport.model.terms.kinds import Plain
 from logitreport.model.terms.term import Term
 from logitreport.plain import INLINE
+from logitreport.sections.external.refit import Refit, plan_refit
 from logitreport.sections.external.study import ExternalStudy
 from logitreport.sections.study.predictions import scored_rows
 from logitreport.spec.analysis_keys import SelectionKeys
@@ -52,25 +53,20 @@ class Updating:
 def _candidates(study: ExternalStudy) -> dict[UpdateName, tuple[Procedure[Fitted], Rows]]:
     rows, given = study.train, study.predictions.final.log_odds.clip(-LIMIT, LIMIT)
 
-    def procedure(terms: list[Term], variables: dict[str, Variable]) -> Procedure[Fitted]:
-        impute = study.spec.missing.kind != "drop"
-        return Procedure(
-            terms, variables, Unmatched(), impute, SelectionKeys(), [], study.spec.seed
-        )
+    def of_log_odds(terms: list[Term], own: Rows) -> Refit:
+        return Refit(terms, {LOG_ODDS: Variable(LOG_ODDS, LOG_ODDS)}, own, Unmatched())
 
-    line = procedure([Plain((LOG_ODDS,))], {LOG_ODDS: Variable(LOG_ODDS, LOG_ODDS)})
-    found: dict[UpdateName, tuple[Procedure[Fitted], Rows]] = {
-        "intercept": (procedure([], {}), replace(rows, columns={}, offset=given)),
-        "recalibrated": (line, replace(rows, columns={LOG_ODDS: given}, offset=None)),
+    def procedure(own: Refit) -> Procedure[Fitted]:
+        impute, seed = study.spec.missing.kind != "drop", study.spec.seed
+        return Procedure(own.terms, own.variables, own.family, impute, SelectionKeys(), [], seed)
+
+    line = replace(rows, columns={LOG_ODDS: given}, offset=None)
+    plans: dict[UpdateName, Refit | None] = {
+        "intercept": of_log_odds([], replace(rows, columns={}, offset=given)),
+        "recalibrated": of_log_odds([Plain((LOG_ODDS,))], line),
+        "refitted": plan_refit(study),
     }
-    width = count_columns(study.terms, rows, study.dataset.variables)
-    terms, variables = study.terms, study.dataset.variables
-    if (name := study.spec.offset) and rows.offset is not None:  # it gets a coefficient too
-        terms, variables = [*terms, Plain((name,))], variables | {name: Variable(name, name)}
-        rows = replace(rows, columns=rows.columns | {name: rows.offset}, offset=None)
-    if 0 < width < rows.total / 2:
-        found["refitted"] = procedure(terms, variables), rows
-    return found
+    return {name: (procedure(own), own.rows) for name, own in plans.items() if own}
 
 
 def _fitted(procedure: Procedure[Fitted], rows: Rows, folds: list[Fold]) -> tuple[Fitted, Floats]:

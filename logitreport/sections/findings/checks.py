@@ -16,7 +16,7 @@ URGENCY: tuple[FindingCode, ...] = (
     "survey_design", "matched_sets", "missing_by_design", "repeated_id", "no_signal",
     "poor_overlap", "sparse_exposure", "separation", "rows_dropped", "imputed", "cluster_split",
     "proportional_odds", "exposure_curve", "curvature", "link", "poor_fit", "small_sample",
-    "miscalibration",
+    "more_missing", "beyond_training", "miscalibration",
 )  # fmt: skip
 # Something is wrong, whatever the rules say: these lead page one, and a quiet run prints them.
 ALARMS: tuple[FindingCode, ...] = (

@@ -18,7 +18,10 @@ from logitreport.sections.monitoring.drift import Moved
 
 MOST_NAMED = 5
 # How many findings of a code are described one by one. The others are only named.
-DESCRIBED: dict[FindingCode, int] = {"aliased": 3, "drift": 6, "left_out": 6, "suspect_code": 4}
+DESCRIBED: dict[FindingCode, int] = {
+    "aliased": 3, "beyond_training": 3, "drift": 6, "left_out": 6, "more_missing": 3,
+    "suspect_code": 4,
+}  # fmt: skip
 # The figure by which the worst of a code's findings is known.
 WORST_BY: dict[FindingCode, str] = {
     "drift": "psi", "leakage": "auc", "new_levels": "share", "newly_missing": "share",
