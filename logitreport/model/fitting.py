@@ -35,6 +35,7 @@ WARM = 1e-7
 MANY_LEVELS = 8
 
 Estimator = Literal["auto", "ml", "firth"]
+EstimatorUsed = Literal["ml", "firth", "smooth", "ridge"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +80,7 @@ class Fitted:
         return self.design.encoding
 
     @property
-    def estimator(self) -> Literal["ml", "firth", "smooth"]:
+    def estimator(self) -> EstimatorUsed:
         return "ml" if self.fit is self.ml else "firth"
 
     @property

@@ -1,7 +1,7 @@
 """The smooth model's `Family`: a shrunken curve or set of levels for each predictor, and pairs."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
@@ -18,12 +18,12 @@ from logitreport.model.terms.term import Term
 from logitreport.spec.analysis_keys import ModelKeys
 from logitreport.stats.arrays import Floats, Ints, linear_predictor, sigmoid
 from logitreport.stats.fitting.binomial import Binomial
-from logitreport.stats.fitting.estimates import Intervals, Test
 from logitreport.stats.fitting.inference import Inference
 from logitreport.stats.fitting.newton import Fit
 from logitreport.stats.fitting.rank import Basis
 from logitreport.stats.fitting.shrinkage import (
     Block,
+    Posterior,
     Shrinkage,
     Shrunken,
     evidence_for,
@@ -141,18 +141,6 @@ def _helpful_pairs(design: Design, beta: Floats) -> list[Term]:
     needed = max(np.log(max(len(evidence), 1)) - 1, 1)
     best = sorted(evidence, key=lambda pair: -evidence[pair])[:MOST_PAIRS]
     return [pair for pair in best if evidence[pair] > needed]
-
-
-class Posterior(Inference):
-    """Intervals from the priors and the likelihood together, as mgcv's are. Shrinkage and the
-    search for pairs leave no valid test."""
-
-    @property
-    def interval_method(self) -> Intervals:
-        return "bayesian"
-
-    def tests(self, hypotheses: Sequence[tuple[Floats, Floats]]) -> list[Test]:
-        return [Test.of(np.nan, len(own)) for own, _ in hypotheses]
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy import stats
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from support import codes, command, results_in, simulated, text_of
 
@@ -93,6 +94,22 @@ def test_weights_of_evidence_and_points_are_the_textbooks():
     scored = analysis.model.predict(frame)
     assert scored.probability.to_numpy() == pytest.approx(fit.predict())
     assert scored.score.tolist() == total.tolist()
+
+
+def test_default_characteristics_have_scikit_learns_ridge():
+    frame = loans(2, 600)
+    model = analyze(CARD | CODED, frame).model
+    columns = {"a": frame.a.to_numpy(), "b": frame.b.to_numpy(), "age": frame.age.to_numpy() * 1.0}
+    columns["g"] = pd.Categorical(frame.g, model.variables["g"].levels).codes
+    x = np.column_stack(
+        [
+            own.binning.lookup(columns[own.variable], own.binning.woe)
+            / np.sqrt(2 + len(own.binning.woe))
+            for own in model.encoding.codings
+        ]
+    )
+    wanted = LogisticRegression(tol=1e-10).fit(x, frame.y).predict_proba(x)[:, 1]
+    assert model.predict(frame).probability.to_numpy() == pytest.approx(wanted, abs=1e-5)
 
 
 def test_a_bin_without_events_has_a_half_added_and_an_empty_one_is_neutral():

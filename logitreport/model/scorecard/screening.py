@@ -1,31 +1,49 @@
 """A scorecard's `Family`: it drops characteristics, and says why."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from itertools import takewhile
 from typing import Literal
 
 import numpy as np
 
-from logitreport.model.fitting import Fitted, Unmatched
+from logitreport.model.fitting import EstimatorUsed, Fitted, Unmatched, fit_design, in_population
 from logitreport.model.selection import Selector
 from logitreport.model.terms.binning import Binning
 from logitreport.model.terms.encoding import Design, Encoding
 from logitreport.model.terms.term import Term
-from logitreport.spec.analysis_keys import LassoKeys
+from logitreport.spec.analysis_keys import LassoKeys, ModelKeys
+from logitreport.stats.fitting.inference import Inference
 from logitreport.stats.fitting.likelihood import Likelihood
+from logitreport.stats.fitting.newton import fit
+from logitreport.stats.fitting.shrinkage import Posterior, Shrunken
 from logitreport.stats.selection.stepwise import stepwise
 
 Reason = Literal["one_bin", "weak", "adds_little", "no_room", "wrong_sign"]
 WEAK = 0.02  # an information value
-# Of the deviance, for each characteristic. AIC's 2 would forget that its bins were learned too.
-PRICE = 4.0
-OUTCOMES_EACH, FEWEST_ALLOWED = 10, 3  # of the rarer outcome, for each characteristic
+PRICE = 1.0  # in deviance, of each characteristic. It is low, since the ridge tames a weak one.
+OUTCOMES_EACH, FEWEST_ALLOWED = 5, 3  # of the rarer outcome, for each characteristic
+RIDGE = 2.0  # with its number of bins, the prior precision of a characteristic's coefficient
 
 
 @dataclass(frozen=True, eq=False)
 class Screened(Fitted):
     dropped: dict[Term, Reason] = field(default_factory=dict)
+
+    @property
+    def estimator(self) -> EstimatorUsed:
+        return "ridge" if isinstance(self.fit.likelihood, Shrunken) else super().estimator
+
+    @property
+    def size(self) -> float:
+        """Each bin's weight was learned too."""
+        return 1 + sum(len(binning_of(self.encoding, term).woe) - 1 for term in self.blocks)
+
+    def inference(self, keys: ModelKeys) -> Inference:
+        if self.estimator != "ridge":
+            return super().inference(keys)
+        sampling = self.design.rows.sampling
+        return Posterior(self.fit, None, sampling, keys.level, False, self.known_variance)
 
 
 def binning_of(encoding: Encoding, term: Term) -> Binning:
@@ -38,6 +56,18 @@ def wrong_signs(fitted: Fitted) -> list[Term]:
     """More evidence of being good should lower the risk. The clearest reversal comes first."""
     slopes = {term: fitted.coefficients[block[0]] for term, block in fitted.blocks.items()}
     return sorted((term for term in slopes if slopes[term] > 0), key=lambda term: -slopes[term])
+
+
+def _shrunken(design: Design) -> Fitted:
+    """Bins flatter the rows that they were learned from, and the more so the more there are."""
+    plain, rows = fit_design(design, "ml"), design.rows
+    codings = (design.encoding.coding[term] for term in plain.blocks)
+    precision = [(RIDGE + len(c.binning.woe)) / c.scales[0] ** 2 for c in codings if c.binning]
+    x = design.x[:, plain.basis.kept]
+    found = fit(Shrunken(x, rows.y, rows.w, rows.offset, precision=np.diag([0.0, *precision])))
+    beta = np.zeros(len(plain.beta))
+    beta[plain.basis.kept] = found.beta
+    return in_population(replace(plain, separation=None, fit=found, beta=beta))
 
 
 @dataclass(frozen=True)
@@ -75,10 +105,11 @@ class Screening:
 
         if self.chooses:
             dropped |= dict(self._together(rest()))
-        fitted = self.plain.fit(rest())
+        estimate = _shrunken if self.chooses and self.plain.estimator == "auto" else self.plain.fit
+        fitted = estimate(rest())
         while self.chooses and (wrong := [t for t in wrong_signs(fitted) if t not in self.keep]):
             dropped[wrong[0]] = "wrong_sign"
-            fitted = self.plain.fit(rest())
+            fitted = estimate(rest())
         return Screened(
             **{f.name: getattr(fitted, f.name) for f in fields(fitted)}, dropped=dropped
         )

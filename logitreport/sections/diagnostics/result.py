@@ -155,10 +155,8 @@ def _sample_size(study: Study) -> SampleSize:
     candidates = (study.fit.trained.full.x.shape[1] - 1) * (study.spec.selection.use != "full")
     parameters = max(candidates, int(np.count_nonzero(study.fit.final.basis.kept)))
     spent = fitted.lr_test.df
-    if study.spec.model.is_smooth:
+    if study.spec.for_prediction:
         parameters = spent = round(fitted.parameters - 1)
-    codings = study.fit.final.encoding.codings
-    parameters += sum(max(len(own.binning.woe) - 2, 0) for own in codings if own.binning)
     gain = (fitted.null_deviance - fitted.deviance) * n / rows.total
     shrinkage = 1 - spent / gain if gain > 0 else 0.0
     cox_snell = max(fitted.pseudo_r2.cox_snell * shrinkage, 0.0)

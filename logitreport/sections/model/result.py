@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from logitreport.errors import Finding
-from logitreport.model.fitting import Fitted
+from logitreport.model.fitting import EstimatorUsed, Fitted
 from logitreport.model.terms.encoding import ColumnParts
 from logitreport.model.terms.kinds import Square
 from logitreport.model.terms.term import Term
@@ -37,7 +37,7 @@ class ClassModel:
 @dataclass(frozen=True)
 class FinalModel:
     kind: Literal["binary", "nominal", "ordinal"]
-    estimator: Literal["ml", "firth", "conditional", "smooth"]
+    estimator: EstimatorUsed | Literal["conditional"]
     penalised: bool  # by Firth's penalty
     converged: bool
     intervals: Intervals

@@ -102,8 +102,8 @@ def _points(r: Results, say: Words) -> Table | None:
 
 def _characteristics(r: Results, say: Words) -> Table | None:
     note = say(
-        "Information value (IV) measures a characteristic alone. Its coefficient would be −1 if it "
-        "stood alone, and is nearer 0 the more the others say the same. A variance inflation "
+        "Information value (IV) measures a characteristic alone. Its coefficient would be about −1 "
+        "if it stood alone, and is nearer 0 the more the others say the same. A variance inflation "
         "factor (VIF) of 1 means no overlap."
     )
     table = Table("characteristics", say("The card’s characteristics"), note, False, whole=15)

@@ -15,6 +15,8 @@ import numpy as np
 
 from logitreport.stats.arrays import Floats, Ints, sigmoid
 from logitreport.stats.fitting.binomial import Binomial
+from logitreport.stats.fitting.estimates import Intervals, Test
+from logitreport.stats.fitting.inference import Inference
 from logitreport.stats.fitting.likelihood import Expansion
 
 BlockKind = Literal["slope", "bend", "level", "pair"]
@@ -52,6 +54,18 @@ class Shrunken(Binomial):
 
     def penalty_meat(self, beta: Floats) -> Floats:
         return self.precision
+
+
+class Posterior(Inference):
+    """Intervals from the priors and the likelihood together, as mgcv's are. Shrinkage, and
+    any search for terms, leave no valid test."""
+
+    @property
+    def interval_method(self) -> Intervals:
+        return "bayesian"
+
+    def tests(self, hypotheses: Sequence[tuple[Floats, Floats]]) -> list[Test]:
+        return [Test.of(np.nan, len(own)) for own, _ in hypotheses]
 
 
 @dataclass(frozen=True)
