@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
-from itertools import takewhile
 from typing import Literal
 
 import numpy as np
@@ -89,13 +88,11 @@ class Screening:
 
     def _together(self, design: Design) -> Iterator[tuple[Term, Reason]]:
         selector = Selector(design, self.likelihood(design), self.keep, LassoKeys(), seed=0)
-        first, *steps = stepwise(selector.candidates, frozenset(), PRICE)
         rarer = design.rows.by_class(design.rows.sampling.observations).min()
         most = max(rarer // OUTCOMES_EACH, FEWEST_ALLOWED)
-        *_, last = first, *takewhile(lambda step: len(step.terms) <= most, steps)
-        kept, helpful = selector.named(last.terms), selector.named([first, *steps][-1].terms)
+        kept = selector.named(stepwise(selector.candidates, frozenset(), PRICE, most)[-1].terms)
         for term in (term for term in design.encoding.terms if term not in kept):
-            yield term, "no_room" if term in helpful else "adds_little"
+            yield term, "no_room" if len(kept) >= most else "adds_little"
 
     def fit(self, design: Design, near: Fitted | None = None) -> Fitted:
         dropped = dict(self._alone(design))

@@ -92,8 +92,10 @@ class Step:
     criterion: float
 
 
-def stepwise(candidates: Candidates, start: Terms, penalty: float) -> list[Step]:
-    """Take the best single addition or removal until none lowers the criterion."""
+def stepwise(
+    candidates: Candidates, start: Terms, penalty: float, most: float = np.inf
+) -> list[Step]:
+    """Take the best addition or removal until none lowers the criterion, or `most` terms are in."""
     terms, best = start | candidates.keep, _Move(np.inf, None, None)
     path: list[Step] = []
     while True:
@@ -113,7 +115,7 @@ def stepwise(candidates: Candidates, start: Terms, penalty: float) -> list[Step]
             for term in sorted(candidates.everything - candidates.keep)
             if candidates.parts[term] <= terms and not candidates.wholes[term] & terms
         ]
-        if not options:
+        if not options or len(terms) >= most:
             return path
         best = _best_move(candidates, path[-1], beta, options, penalty)
         if best.term is None:
