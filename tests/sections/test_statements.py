@@ -220,6 +220,8 @@ def test_an_offset_alone_is_not_told_to_lose_or_bend_terms():
     frame = simulated(0, 3000).assign(old=lambda f: 3 * f.a)
     alone = analyze({"outcome": "y", "offset": "old", "predictors": []}, frame)
     assert "The risks that the offset gives do not match" in text_of(alone, ".summary")
-    assert alone.advice == ["Make the offset a predictor, so that its slope is fitted."]
+    refit, validate = alone.advice
+    assert refit == "Make the offset a predictor, so that its slope is fitted."
+    assert validate.startswith("To validate the offset as it stands")
     with_terms = analyze({"outcome": "y", "offset": "old", "predictors": "b"}, frame)
     assert "included the offset old" in text_of(with_terms, ".summary")

@@ -66,6 +66,7 @@ def _equation(r: Results, say: Words) -> Table | None:
 @dataclass(frozen=True)
 class Facts:
     imputed: bool
+    learned_bins: bool  # of a scorecard
     codes: dict[str, str]  # of each predictor that has some
     held_out: bool  # so that only some rows built the model
     knots: dict[str, str]
@@ -93,6 +94,9 @@ def _facts(r: Results, say: Words) -> Facts:
     return Facts(
         imputed=r.appendix.settings["missing"] == "impute"
         and not r.data.variables.keys().isdisjoint(r.data.account.missing),
+        learned_bins=bool(
+            r.scorecard and any(c.learned for c in r.scorecard.characteristics.values())
+        ),
         codes={name: ", ".join(own.codes) for name, own in r.data.predictors.items() if own.codes},
         held_out=len(r.data.samples) > 1,
         knots={name: ", ".join(map(exact, knots)) for name, knots in r.model.knots.items()},
