@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from logitreport.errors import InputError, LogitReportError, MachineError
 
 if TYPE_CHECKING:
-    from logitreport.api import analyze, check, monitor
+    from logitreport.api import analyze, check, monitor, predict, write_predictions
+    from logitreport.data.formats.sql import Query
     from logitreport.jobs.analysis import Analysis
     from logitreport.jobs.monitor import Monitoring
     from logitreport.jobs.segments import Segments
@@ -14,8 +15,8 @@ if TYPE_CHECKING:
     from logitreport.model.saved.scoring import Model
 
 __all__ = [
-    "Analysis", "InputError", "LogitReportError", "MachineError", "Model", "Monitoring", "Segments",
-    "analyze", "check", "load_model", "monitor",
+    "Analysis", "InputError", "LogitReportError", "MachineError", "Model", "Monitoring", "Query",
+    "Segments", "analyze", "check", "load_model", "monitor", "predict", "write_predictions",
 ]  # fmt: skip
 
 

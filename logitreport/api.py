@@ -1,26 +1,35 @@
 """The Python interface. The command line is a thin layer over it."""
 
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from logitreport.data.formats.source import Source, read_job_table
+from logitreport.data.formats.sql import Query
+from logitreport.data.formats.typed import frame_table
 from logitreport.data.typed_columns import TableSource
 from logitreport.errors import InputError, Problems, shown
 from logitreport.jobs.analysis import Analysis, analyse, checked_study
 from logitreport.jobs.monitor import Monitoring, monitor_rows
+from logitreport.jobs.predict import Tally, predict_file
 from logitreport.jobs.segments import Segments, analyse_segments, split_table
 from logitreport.jobs.validation import checked_validation, validate
 from logitreport.model.saved.loading import load_model
 from logitreport.model.saved.scoring import Model
+from logitreport.model.saved.segmented import SegmentModels, load_models, scorer_of
 from logitreport.parallel import computing
 from logitreport.sections.results import Progress
 from logitreport.spec.data_keys import ReadKeys
 from logitreport.spec.load import Job, SpecError, load_job
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 SpecSource = str | os.PathLike[str] | Mapping[str, Any]
+ModelSource = Model | Segments | str | os.PathLike[str]
 
 
 def run_job(
@@ -83,6 +92,34 @@ def _check_data(job: Job, source: TableSource, problems: Problems) -> str:
                 InputError(*(f"segment {shown(value)}: {text}" for text in error.problems))
             )
     return f"All {len(parts)} segments can be analysed."
+
+
+def _models(source: ModelSource) -> Model | SegmentModels:
+    if isinstance(source, Model | Segments):
+        return source.models if isinstance(source, Segments) else source
+    saved = load_models(source)
+    if isinstance(saved, SegmentModels) and saved.notice:
+        warnings.warn(saved.notice, stacklevel=3)
+    return saved
+
+
+def predict(model: ModelSource, frame: "pd.DataFrame", *, reasons: int = 0) -> "pd.DataFrame":
+    """The frame's rows with their predictions. After `by`, each has its own segment's model."""
+    if not hasattr(frame, "iloc") or frame.ndim != 2:
+        raise InputError("predict takes a DataFrame. For a file or a query, use write_predictions.")
+    return frame.assign(**scorer_of(_models(model)).added_columns(frame_table(frame), reasons))
+
+
+def write_predictions(
+    model: ModelSource,
+    data: "Source | Query",
+    out: str | os.PathLike[str],
+    *,
+    reasons: int = 0,
+    reading: ReadKeys | None = None,
+) -> Tally:
+    """Score a file or a query into a file, a batch at a time, as the command `predict` does."""
+    return predict_file(_models(model), data, Path(out), reading or ReadKeys(), reasons)
 
 
 def monitor(

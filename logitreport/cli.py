@@ -145,7 +145,16 @@ def check(**options: Any) -> None:
 
 @logitreport.command()
 @click.argument("model", type=FILE)
-@click.argument("data", type=FILE)
+@click.argument("data", type=FILE, required=False)
+@click.option("--query", metavar="SQL", help="Score the rows of this SELECT, in place of DATA.")
+@click.option("--url-env", metavar="NAME", help="The environment variable with the database URL.")
+@click.option(
+    "--reasons",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Add the N predictors that raise each row's log-odds most.",
+)
 @click.option(
     "--out",
     type=FILE,
@@ -156,7 +165,7 @@ def check(**options: Any) -> None:
 @reading
 @messages
 def predict(**options: Any) -> None:
-    """Score new rows with a saved model.json."""
+    """Score new rows with a saved model.json, or with the folder of a run with `by`."""
     _do("predict", options)
 
 

@@ -13,6 +13,7 @@ from logitreport import api
 from logitreport.console import Console
 from logitreport.data.formats.labelled import LABELLED
 from logitreport.data.formats.source import PARQUET, WORKBOOKS, read_job_table, read_table
+from logitreport.data.formats.sql import Query
 from logitreport.data.typed_columns import TableSource
 from logitreport.errors import InputError, listing
 from logitreport.jobs.advice.suggestion import SUGGESTED_FILE
@@ -24,6 +25,7 @@ from logitreport.jobs.report import Report, checked_formats
 from logitreport.jobs.segments import Segments
 from logitreport.jobs.starter import starter_spec
 from logitreport.model.saved.loading import load_model
+from logitreport.model.saved.segmented import SegmentModels, load_models
 from logitreport.parallel import computing
 from logitreport.render.press import Press
 from logitreport.spec.data_keys import ReadKeys
@@ -185,9 +187,29 @@ def check(console: Console, spec: Path, data: Path | None, overrides: Sequence[s
     return 0
 
 
-def predict(console: Console, model: Path, data: Path, out: Path, **reading: Any) -> int:
-    out = Path(dated(str(out)))
-    tally = predict_file(load_model(model), data, out, _read_keys(reading))
+def _rows_to_score(data: Path | None, query: str | None, url_env: str | None) -> Path | Query:
+    if data is not None and query is None and url_env is None:
+        return data
+    if data is None and query is not None and url_env is not None:
+        return Query(query, url_env)
+    raise InputError("Name the rows to score: either a table's file, or --query with --url-env.")
+
+
+def predict(
+    console: Console,
+    model: Path,
+    data: Path | None,
+    query: str | None,
+    url_env: str | None,
+    reasons: int,
+    out: Path,
+    **reading: Any,
+) -> int:
+    out, rows = Path(dated(str(out))), _rows_to_score(data, query, url_env)
+    saved = load_models(model)
+    tally = predict_file(saved, rows, out, _read_keys(reading), reasons)
+    if isinstance(saved, SegmentModels) and saved.notice:
+        console.say(saved.notice, "earlier_model", "warning")
     if tally.unscored:
         console.say(
             f"{tally.unscored:,} of {tally.rows:,} rows could not be scored; the problem column "

@@ -18,7 +18,7 @@ FindingCode = Literal[
     "separation", "small_sample", "smooth_is_better", "sparse_exposure", "sparse_reference",
     "subgroup_calibration", "survey_design", "suspect_code", "threshold", "tuned_threshold",
     "uneven_calibration", "unmatched_rows", "unscored", "unscored_rows", "unseen_level",
-    "wald_intervals", "wrong_sign",
+    "unexpected_rate", "wald_intervals", "wrong_sign",
 ]  # fmt: skip
 
 

@@ -92,7 +92,8 @@ class Table:
             empty = {name: pa.chunked_array([], own.type) for name, own in self.columns.items()}
             return replace(self, columns=empty, numbers=rows)
         columns = {name: column.take(picked) for name, column in self.columns.items()}
-        return replace(self, columns=columns, numbers=self.numbers[rows])
+        clutter = None if self.clutter is None else self.clutter[rows]
+        return replace(self, columns=columns, numbers=self.numbers[rows], clutter=clutter)
 
     def error(self, column: str, message: str, row: int | None = None) -> InputError:
         place = "" if row is None else f", {self.locate(int(self.numbers[row]))}"

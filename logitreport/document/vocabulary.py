@@ -119,6 +119,7 @@ FINDINGS = {
     "sparse_reference": to_translate("A thin reference level"),
     "suspect_code": to_translate("Values read as codes"),
     "threshold": to_translate("The threshold"),
+    "unexpected_rate": to_translate("Rates are not as expected"),
     "unscored": to_translate("Rows that could not be scored"),
     "unseen_level": to_translate("Levels absent from training"),
     "wald_intervals": to_translate("Wald intervals"),

@@ -95,6 +95,10 @@ def _what_is_wrong(finding: Finding) -> str:
             return f"{f['share']:.1%} of rows could not be scored"
         case "performance_drop":
             return f"{f['metric']} is {f['value']:.2f}, against {f['held_out']:.2f} when built"
+        case "unexpected_rate":
+            group = f"{'grade' if f['of_card'] else 'risk group'} {f['grade']}"
+            rates = f"{f['observed']:.1%}, against {f['expected']:.1%} expected"
+            return f"the event rate of {group if f['grade'] else 'all rows'} is {rates}"
         case "outcome_reversed" if f["kind"] == "event":
             return f"the event has changed or been reversed: it was {f['event_before']}"
         case "outcome_reversed":
@@ -105,7 +109,10 @@ def _what_is_wrong(finding: Finding) -> str:
 
 def alarm_lines(findings: list[Finding]) -> list[Line]:
     """One for each thing that is wrong, in the latest period in which it is."""
-    latest = {(f.code, f.term, f.figures.get("metric")): f for f in alarms_among(findings)}
+    latest = {
+        (f.code, f.term, f.figures.get("metric"), f.figures.get("grade")): f
+        for f in alarms_among(findings)
+    }
     texts = [
         f"Alarm{_when(f.figures.get('period'))}: {_what_is_wrong(f)}." for f in latest.values()
     ]

@@ -16,7 +16,8 @@ from logitreport.model.saved.scoring import Model, Scorer
 from logitreport.sections.appendix.result import this_run
 from logitreport.sections.findings.checks import alarm_codes
 from logitreport.sections.monitoring import alarms
-from logitreport.sections.monitoring.drift import BANDS, NewRows
+from logitreport.sections.monitoring.drift import BANDS
+from logitreport.sections.monitoring.new_rows import NewRows
 from logitreport.sections.monitoring.page import SECTIONS
 from logitreport.sections.monitoring.result import MonitorResults, NewData, Reference
 from logitreport.sections.section import subject_of
@@ -52,6 +53,8 @@ class Monitoring(Report):
             f"Scored {data.rows_scored:,} of {data.rows_read:,} rows. Outcomes are complete in "
             f"{judged} of {len(results.periods)} periods."
         ]
+        if left_out := results.outcomes_left_out:
+            lines.append(f"Rows of those periods that have no outcome are left out: {left_out:,}.")
         if data.rows_scored and not judged:
             lines.append(
                 "If some rows never get one, name the complete periods with --mature-before."
@@ -101,9 +104,15 @@ def monitor_rows(
             model.variables,
         ),
         Reference(
-            model.held_out_sample, scorer.spec.model.level, model.threshold, BANDS, model.held_out
+            model.held_out_sample,
+            scorer.spec.model.level,
+            model.threshold,
+            BANDS,
+            model.held_out,
+            model.card.grade_floors if model.card else None,
         ),
         periods,
+        {name: alarms.metric_limits(model, own, len(periods)) for name, own in periods.items()},
         findings,
         alarm_codes(findings),
         alarms.apply_checks(model, periods, findings),

@@ -2,8 +2,8 @@
 
 import gzip
 import tempfile
-from collections.abc import Iterator
-from contextlib import nullcontext
+from collections.abc import Generator, Iterator
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from datetime import date, time
 from itertools import chain
@@ -16,10 +16,13 @@ import pyarrow.csv
 
 from logitreport.data.cells.columns import as_text
 from logitreport.data.cells.numbers import parse_number
-from logitreport.data.formats.source import PARQUET, read_batches
+from logitreport.data.formats.source import PARQUET, Source, read_batches
+from logitreport.data.formats.spool import with_one_schema
+from logitreport.data.formats.sql import Query
 from logitreport.errors import InputError, MachineError
 from logitreport.jobs.publish import check_destination, publish_file
-from logitreport.model.saved.scoring import Model, Scorer
+from logitreport.model.saved.scoring import Model
+from logitreport.model.saved.segmented import SegmentModels, scorer_of
 from logitreport.spec.data_keys import ReadKeys
 
 TEXT = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
@@ -39,10 +42,12 @@ def _kind(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _scored_batches(model: Model, data: Path, keys: ReadKeys, tally: Tally) -> Iterator[pa.Table]:
-    scorer = Scorer(model, keys)
+def _scored_batches(
+    model: Model | SegmentModels, data: "Source | Query", keys: ReadKeys, reasons: int, tally: Tally
+) -> Generator[pa.Table, None, None]:
+    scorer = scorer_of(model, keys)
     for table in read_batches(data, scorer.keys, scorer.needed, every_row=True):
-        added = scorer.added_columns(table)
+        added = scorer.added_columns(table, reasons)
         problem = added["problem"]
         scored = np.equal(problem, np.array(None))
         is_data = scored | (True if table.clutter is None else table.clutter == "")
@@ -143,7 +148,13 @@ def _for_sheet(cell: object) -> object:
     return cell if held else str(cell)
 
 
-def predict_file(model: Model, data: Path, out: Path, keys: ReadKeys) -> Tally:
+def predict_file(
+    model: Model | SegmentModels,
+    data: "Source | Query",
+    out: Path,
+    keys: ReadKeys,
+    reasons: int = 0,
+) -> Tally:
     writers = (
         dict.fromkeys(TEXT, _write_text)
         | dict.fromkeys(PARQUET, _write_parquet)
@@ -153,14 +164,17 @@ def predict_file(model: Model, data: Path, out: Path, keys: ReadKeys) -> Tally:
         raise InputError(f"--out {out}: end the name with .csv, .csv.gz, .tsv, .parquet or .xlsx.")
     check_destination(out.parent, [out.name], None)
     tally = Tally()
-    batches = _scored_batches(model, data, keys, tally)
-    first = next(batches)  # a table that is wrong is refused before anything is created
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        # The file has no name until it is whole, so even a killed run leaves nothing behind.
-        with tempfile.TemporaryFile(dir=out.parent) as draft:
-            writers[_kind(out)](chain([first], batches), draft, out, tally)
-            publish_file(draft, out)
-    except OSError as error:
-        raise MachineError(f"Can't write {out}: {error.strerror or error}.") from None
+    with closing(_scored_batches(model, data, keys, reasons, tally)) as scored:
+        first = next(scored)  # a table that is wrong is refused before anything is created
+        batches: Iterator[pa.Table] = chain([first], scored)
+        if isinstance(data, Query) and _kind(out) in PARQUET:
+            batches = with_one_schema(batches, out.parent)
+        try:
+            out.parent.mkdir(parents=True, exist_ok=True)
+            # The file has no name until it is whole, so even a killed run leaves nothing behind.
+            with tempfile.TemporaryFile(dir=out.parent) as draft:
+                writers[_kind(out)](batches, draft, out, tally)
+                publish_file(draft, out)
+        except OSError as error:
+            raise MachineError(f"Can't write {out}: {error.strerror or error}.") from None
     return tally

@@ -31,6 +31,7 @@ from logitreport.jobs.report import Report
 from logitreport.jobs.validation import Validation, for_every_segment, validate
 from logitreport.model.saved.record import FORMAT
 from logitreport.model.saved.record import Segment as ModelSegment
+from logitreport.model.saved.segmented import SegmentModels
 from logitreport.parallel import map_workers
 from logitreport.render.press import Press
 from logitreport.sections.appendix.result import this_run
@@ -188,6 +189,14 @@ class Segments(Report):
     @property
     def passed(self) -> bool:
         return not self.exit_status
+
+    @property
+    def models(self) -> SegmentModels:
+        """Those that passed their checks, for `predict`."""
+        statuses = {value: str(own.status) for value, own in self.results.segments.items()}
+        passed = (value for value, status in statuses.items() if status == "ok")
+        models = {value: saved for value in passed if (saved := self.analyses[value].saved)}
+        return SegmentModels(self.results.by, statuses, models)
 
     def closing_lines(self) -> list[Line]:
         segments = self.results.segments

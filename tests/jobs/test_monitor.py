@@ -81,7 +81,7 @@ def test_new_levels_and_missing_values_are_counted(model):
 
 def test_only_periods_with_complete_outcomes_are_judged(model):
     frame = pd.concat([month(1), month(2), month(3).assign(y=0)], ignore_index=True)
-    frame.loc[1000, "y"] = np.nan
+    frame.loc[1000:1045, "y"] = np.nan  # just over 5% of the month
 
     def judged(**options):
         periods = monitor(model, frame, "day", **options).results.periods

@@ -15,7 +15,7 @@ import pyarrow as pa
 from logitreport.data.formats import typed
 from logitreport.data.formats.delimited import fewest_cells, read_delimited
 from logitreport.data.formats.labelled import LABELLED, read_labelled
-from logitreport.data.formats.sql import read_query
+from logitreport.data.formats.sql import Query, read_query, stream_query
 from logitreport.data.table import Table, check_cells, join
 from logitreport.errors import InputError, suggestion
 from logitreport.spec.data_keys import ReadKeys
@@ -69,12 +69,15 @@ def _format_of(path: Path) -> str:
 
 
 def read_batches(
-    source: Source, keys: ReadKeys, wanted: Collection[str], every_row: bool = False
+    source: "Source | Query", keys: ReadKeys, wanted: Collection[str], every_row: bool = False
 ) -> Iterator[Table]:
-    """Text and Parquet files come in pieces. `wanted` names columns that mark the header.
+    """Queries, text and Parquet come in pieces. `wanted` names columns that mark the header.
 
     With `every_row`, empty rows and closing totals are marked as clutter rather than skipped.
     """
+    if isinstance(source, Query):
+        yield from stream_query(source)
+        return
     if not isinstance(source, str | os.PathLike):
         if not hasattr(source, "iloc") or source.ndim != 2:
             raise InputError(f"data: expected a path or a DataFrame, not {type(source).__name__}.")

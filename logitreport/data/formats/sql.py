@@ -1,6 +1,9 @@
 """A table from a database. Neither the password nor the query reaches a message."""
 
 import os
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -13,6 +16,19 @@ from logitreport.errors import InputError, MachineError, shown
 READ_ONLY = {"sqlite": "PRAGMA query_only = ON", "postgresql": "SET TRANSACTION READ ONLY"}
 DIALECTS = {"postgresql": "postgres", "mssql": "tsql", "mariadb": "mysql"}  # sqlglot's names
 INSTALL = 'pip install ".[sql]"'
+BATCH_CELLS = 500_000
+
+
+@dataclass(frozen=True)
+class Query:
+    """One SELECT, and the name of the environment variable that holds the database's URL."""
+
+    text: str = field(repr=False)
+    url_env: str
+
+    def __post_init__(self) -> None:
+        if not self.url_env.isidentifier():  # not repeated, since it may hold a password
+            raise InputError("url_env takes the name of an environment variable, not the URL.")
 
 
 def _engine(variable: str) -> Any:
@@ -80,13 +96,13 @@ def _require_one_statement(query: str, database: str) -> None:
         raise InputError("data.query: it holds several statements. Write one SELECT.")
 
 
-def read_query(query: str, variable: str) -> Table:
+@contextmanager
+def _result_of(query: str, variable: str, streamed: bool = False) -> Iterator[Any]:
     """The query runs in a transaction that is rolled back."""
     try:
         from sqlalchemy.exc import SQLAlchemyError
     except ImportError:
         raise MachineError(f"data.query needs SQLAlchemy: {INSTALL}") from None
-    import pandas as pd
 
     engine, connected = _engine(variable), False
     _require_one_statement(query, engine.name)
@@ -95,9 +111,9 @@ def read_query(query: str, variable: str) -> Table:
             if engine.name in READ_ONLY:
                 connection.exec_driver_sql(READ_ONLY[engine.name])
             connected = True
-            result = connection.execution_options(no_parameters=True).exec_driver_sql(query)
-            names = list(result.keys())
-            rows = result.fetchmany(MOST_CELLS // len(names) + 1)
+            connection.execution_options(no_parameters=True, stream_results=streamed)
+            with connection.exec_driver_sql(query) as result:
+                yield result
     except SQLAlchemyError as error:
         reason = _reason(error, engine.url, query)
         if connected and _is_the_querys_fault(error):
@@ -105,6 +121,29 @@ def read_query(query: str, variable: str) -> Table:
                 f"data.query: the database refused it ({reason}). Write one SELECT."
             ) from None
         raise MachineError(f"The database in {variable} failed: {reason}") from None
+
+
+def _table(rows: Sequence[Any], names: list[str]) -> Table:
+    import pandas as pd
+
     # As objects, whole numbers beside a NULL don't become floats, which would merge long ones.
     frame = pd.DataFrame(list(map(tuple, rows)), columns=names, dtype=object)
     return frame_table(frame, "the query", "SQL")
+
+
+def read_query(query: str, variable: str) -> Table:
+    with _result_of(query, variable) as result:
+        names = list(result.keys())
+        rows = result.fetchmany(MOST_CELLS // len(names) + 1)
+    return _table(rows, names)
+
+
+def stream_query(query: Query) -> Generator[Table, None, None]:
+    """In batches, from a cursor on the server where the driver has one. There is always a first."""
+    with _result_of(query.text, query.url_env, streamed=True) as result:
+        names, done = list(result.keys()), 0
+        while (rows := result.fetchmany(BATCH_CELLS // len(names) + 1)) or not done:
+            batch = _table(rows, names)
+            yield replace(batch, numbers=batch.numbers + done)
+            if not (done := done + len(rows)):
+                return

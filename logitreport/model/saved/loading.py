@@ -121,6 +121,15 @@ def _is_sound_filler(model: Model) -> bool:
     )
 
 
+def _are_sound_groups(model: Model) -> bool:
+    if (groups := model.held_out_groups) is None:
+        return True
+    return len(groups) == len(model.group_shares) + 1 and all(
+        0 <= own.size < np.inf and 0 <= own.expected <= 1 and 0 <= own.observed <= 1
+        for own in groups
+    )
+
+
 def _weights_match_coefficients(model: Model) -> bool:
     """The two say the same, unless dependent columns were dropped and can't be compared."""
     names, classes = model.encoding.names, model.outcome.classes
@@ -163,6 +172,10 @@ def _damage(model: Model) -> Iterator[str]:
         model.score_baseline, outcome.classes.names if outcome.classes else None
     ):
         yield "its score_baseline is inconsistent"
+    if (means := model.column_means) and not (len(means) == len(model.beta) and _finite(*means)):
+        yield "its column_means are not one finite number for each column"
+    if not _are_sound_groups(model):
+        yield "its held-out grades or risk groups are inconsistent"
     watched = {
         of_class(*own) for own in product(WATCHED_BY_CLASS, outcome.names) if outcome.classes
     }

@@ -22,6 +22,15 @@ NO_MODEL = "A model of matched sets has no intercept, so it gives no probability
 
 
 @dataclass(frozen=True)
+class HeldOutGroup:
+    """A grade or risk group in the held-out rows. Its rates are 0 if it had none."""
+
+    size: float  # as so many independent rows
+    expected: float
+    observed: float
+
+
+@dataclass(frozen=True)
 class Baseline:
     """Training counts: in groups split at `cuts`, or by level; at each code; missing or new."""
 
@@ -30,6 +39,7 @@ class Baseline:
     mean: float | None = None
     special: tuple[float, ...] = ()
     extent: tuple[float, float] | None = None  # the lowest and highest number; format 1 has none
+    held_out: tuple[HeldOutGroup, ...] | None = None  # of the score, in a model without a card
 
     def groups(self, values: Values) -> Ints:
         """Where in `counts` each value belongs."""
@@ -84,6 +94,24 @@ class SavedModel:
     filler: Filler | None = None  # under multiple imputation
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)  # of a file's codes
     declared_missing: dict[str, Ranges] = field(default_factory=dict)
+    # Older files lack these two.
+    column_means: tuple[float, ...] | None = None  # of the scaled columns, in training
+    held_out_grades: tuple[HeldOutGroup, ...] | None = None  # of a card
+
+    @property
+    def held_out_groups(self) -> tuple[HeldOutGroup, ...] | None:
+        """Each grade or risk group, then all rows."""
+        return self.held_out_grades if self.card else self.score_baseline.held_out
+
+    @property
+    def training_means(self) -> tuple[float, ...] | None:
+        return self.filler.means if self.filler else self.column_means
+
+    @property
+    def group_shares(self) -> Floats:
+        """Of the training rows, in each grade, or without a card in each tenth of risk."""
+        counts = np.array(self.card.grade_shares if self.card else self.score_baseline.counts[:-1])
+        return np.asarray(counts / counts.sum())
 
     @property
     def spec(self) -> Spec:

@@ -1,6 +1,6 @@
 """A saved model applied to new rows. A row that can't be scored says why."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -18,10 +18,11 @@ from logitreport.data.reader import NO_RULES
 from logitreport.data.table import Table
 from logitreport.errors import InputError, shown
 from logitreport.model.saved.reach import reach_of
+from logitreport.model.saved.reasons import contributions, leading, reason_columns
 from logitreport.model.saved.record import SavedModel
 from logitreport.model.terms.coding import Coding
 from logitreport.spec.data_keys import ReadKeys, VariableKeys
-from logitreport.stats.arrays import Bools, Floats, Values, linear_predictor
+from logitreport.stats.arrays import Bools, Floats, Ints, Values, linear_predictor
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,12 +50,20 @@ class Scores:
         self.problem[rows] = np.where(earlier == "", "", earlier + "; ") + reasons
 
 
-def _known_level(level: str, known: list[str], rules: VariableKeys) -> int | None:
+def known_level(level: str, known: list[str], rules: VariableKeys) -> int | None:
     """Letter case tells levels apart here as it did in training, except in yes/no words."""
     if level in known:
         return known.index(level)
     lenient = level.casefold() in YES_NO_WORDS or parse_number(level) is not None or rules.levels
     return match_level(level, known) if lenient else None
+
+
+def require_free(table: Table, added: Iterable[str]) -> None:
+    if taken := [name for name in added if table.find(name)]:
+        raise InputError(
+            f"{table.name} already has a column {shown(taken[0])}, which the predictions "
+            "would replace. Rename it."
+        )
 
 
 class Scorer:
@@ -66,7 +75,7 @@ class Scorer:
             update={"missing_values": listed if given else None}
         )
         self.needed = [*model.encoding.variables, *filter(None, [self.spec.offset])]
-        self._marks: set[Mark] | None = None
+        self.marks: set[Mark] | None = None
 
     def rules(self, name: str) -> VariableKeys:
         return self.spec.variables.get(name, NO_RULES)
@@ -75,11 +84,11 @@ class Scorer:
         """Later batches of a file keep the decimal mark that its first batch proved."""
         keys = self.keys
         if keys.decimal is None and table.reading.format == "delimited":
-            if self._marks is None:
-                self._marks = Cells(table, keys).proven_marks
-            if not self._marks:
+            if self.marks is None:
+                self.marks = Cells(table, keys).proven_marks
+            if not self.marks:
                 keys = keys.model_copy(update={"decimal": self.spec.data.decimal})
-        return Cells(table, keys, self._marks)
+        return Cells(table, keys, self.marks)
 
     def _declared_missing(self, name: str, values: Floats) -> Bools:
         """By the file that the model was trained on."""
@@ -115,6 +124,15 @@ class Scorer:
         }
         return cells.labels(own, rules.model_copy(update={"recode": rules.recode | recode}))
 
+    def labels_among(
+        self, cells: Cells, name: str, known: list[str], levels: Collection[str]
+    ) -> Column:
+        """Training settled what NA is; a batch's own mix of values must not reopen that."""
+        rules = self.rules(name)
+        markers = [*(rules.missing_values or ()), *(["NA"] if "NA" not in levels else [])]
+        exact = rules.model_copy(update={"levels": known, "missing_values": markers or None})
+        return self.labels(cells, name, known, exact)
+
     def of_other_segments(self, table: Table) -> Bools:
         segment = self.model.segment
         if segment is None or table.find(segment.column) is None:
@@ -146,17 +164,29 @@ class Scorer:
         if table.clutter is not None:
             is_data = (table.clutter == "") | self._has_a_level_called_total(scores)
             scores.problem = np.where(is_data, scores.problem, table.clutter)
-        encoding, weights = self.model.encoding, self.model.beta
+        weights = self.model.beta
         scores.log_odds = np.full((len(table), *weights.shape[1:]), np.nan)
-        sound = np.flatnonzero(scores.problem == "")
-        for rows in np.array_split(sound, len(sound) * len(weights) // ENCODED_CELLS + 1):
+        for rows, x in self._encoded(scores):
+            offset = None if self.spec.offset is None else scores.columns[self.spec.offset][rows]
+            scores.log_odds[rows] = linear_predictor(x, weights, offset)
+        return scores
+
+    def _encoded(self, scores: Scores) -> Iterator[tuple[Ints, Floats]]:
+        """The rows that can be scored and their matrix, a piece at a time."""
+        encoding, sound = self.model.encoding, np.flatnonzero(scores.scored)
+        for rows in np.array_split(sound, len(sound) * len(self.model.beta) // ENCODED_CELLS + 1):
             data = {name: values[rows] for name, values in scores.columns.items()}
-            offset = None if self.spec.offset is None else data[self.spec.offset]
             x = encoding.matrix(data, len(rows))
             if self.model.filler is not None:
                 self.model.filler.fill(x, encoding, data)
-            scores.log_odds[rows] = linear_predictor(x, weights, offset)
-        return scores
+            yield rows, x
+
+    def contributions(self, scores: Scores) -> Floats:
+        """What each predictor adds to each row's log-odds. Zero for a row that wasn't scored."""
+        found = np.zeros((len(scores.problem), len(self.model.encoding.variables)))
+        for rows, x in self._encoded(scores):
+            found[rows] = contributions(self.model, x, scores.log_odds[rows])
+        return found
 
     def _has_a_level_called_total(self, scores: Scores) -> Bools:
         """Training shows that such a row is no footer."""
@@ -231,11 +261,8 @@ class Scorer:
         coding = self._codings(name)[0]
         levels, rules = coding.levels or (), self.rules(name)
         known = [levels[index] for index in coding.present]
-        # Training settled what NA is; a batch's own mix of values must not reopen that.
-        markers = [*(rules.missing_values or ()), *(["NA"] if "NA" not in levels else [])]
-        exact = rules.model_copy(update={"levels": known, "missing_values": markers or None})
-        column = self.labels(cells, name, known, exact)
-        found = [_known_level(level, known, rules) for level in column.levels or ()]
+        column = self.labels_among(cells, name, known, levels)
+        found = [known_level(level, known, rules) for level in column.levels or ()]
         filled = self.spec.missing.kind == "impute" and MISSING_LEVEL in known
         gap = levels.index(MISSING_LEVEL) if filled else -1
         lookup = np.array([*(-2 if k is None else coding.present[k] for k in found), gap])
@@ -251,23 +278,29 @@ class Scorer:
         scores.new_levels[name] = [(column.levels or ())[k] for k in commonest if found[k] is None]
         scores.missing[name], scores.new[name] = column.missing, new
 
-    def added_columns(self, table: Table) -> dict[str, Values]:
-        """Probabilities, a scorecard's `score` and `grade`, then `predicted` and `problem`."""
-        outcome, classes = self.model.outcome, self.model.outcome.classes
+    @property
+    def number_columns(self) -> list[str]:
+        classes = self.model.outcome.classes
         chances = [f"probability_{own}" for own in classes.names] if classes else ["probability"]
-        added = [*chances, *["score", "grade"] * bool(self.model.card), "predicted", "problem"]
-        if taken := [name for name in added if table.find(name)]:
-            raise InputError(
-                f"{table.name} already has a column {shown(taken[0])}, which the predictions "
-                "would replace. Rename it."
-            )
+        return [*chances, *["score", "grade"] * bool(self.model.card)]
+
+    @staticmethod
+    def text_columns(reasons: int) -> list[str]:
+        return ["predicted", *reason_columns(reasons), "problem"]
+
+    def added_columns(self, table: Table, reasons: int = 0) -> dict[str, Values]:
+        """Probabilities, a scorecard's `score` and `grade`, `predicted`, reasons and `problem`."""
+        added = [*self.number_columns, *self.text_columns(reasons)]
+        require_free(table, added)
         scores = self.score(table)
         p = self.model.chances(scores.log_odds)
         call = np.where(scores.scored, self.model.predicted(p), -1)
         problem = np.where(scores.scored, np.array(None), scores.problem)
         marks = self.points_and_grades(scores)
-        called = np.array([*outcome.names, None])[call]
-        return dict(zip(added, (*p.T, *marks, called, problem), strict=True))
+        called = np.array([*self.model.outcome.names, None])[call]
+        names = self.model.encoding.variables
+        why = leading(names, self.contributions(scores), reasons).T if reasons else ()
+        return dict(zip(added, (*p.T, *marks, called, *why, problem), strict=True))
 
     def points_and_grades(self, scores: Scores) -> list[Floats]:
         """NaN for a row that wasn't scored. A model without a card has neither."""
@@ -281,6 +314,6 @@ class Scorer:
 class Model(SavedModel):
     """A fitted model."""
 
-    def predict(self, frame: "pd.DataFrame") -> "pd.DataFrame":
-        """The frame's rows, with their probabilities, `predicted` and `problem` added."""
-        return frame.assign(**Scorer(self).added_columns(frame_table(frame)))
+    def predict(self, frame: "pd.DataFrame", reasons: int = 0) -> "pd.DataFrame":
+        """The frame's rows, with their probabilities, `predicted`, reasons and `problem` added."""
+        return frame.assign(**Scorer(self).added_columns(frame_table(frame), reasons))

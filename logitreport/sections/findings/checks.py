@@ -12,8 +12,8 @@ from logitreport.spec.base import Limits
 # What undermines the whole report comes first; any code not listed follows these.
 URGENCY: tuple[FindingCode, ...] = (
     "not_converged", "outcome_reversed", "out_of_range", "newly_missing", "performance_drop",
-    "drift", "leakage", "suspect_code", "extreme_value", "coded_category", "rare_class",
-    "survey_design", "matched_sets", "missing_by_design", "repeated_id", "no_signal",
+    "unexpected_rate", "drift", "leakage", "suspect_code", "extreme_value", "coded_category",
+    "rare_class", "survey_design", "matched_sets", "missing_by_design", "repeated_id", "no_signal",
     "poor_overlap", "sparse_exposure", "separation", "rows_dropped", "imputed", "cluster_split",
     "proportional_odds", "exposure_curve", "curvature", "link", "poor_fit", "small_sample",
     "miscalibration",
@@ -21,7 +21,7 @@ URGENCY: tuple[FindingCode, ...] = (
 # Something is wrong, whatever the rules say: these lead page one, and a quiet run prints them.
 ALARMS: tuple[FindingCode, ...] = (
     "not_converged", "outcome_reversed", "out_of_range", "newly_missing", "performance_drop",
-    "drift", "unscored",
+    "unexpected_rate", "drift", "unscored",
 )  # fmt: skip
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from markupsafe import Markup
@@ -16,7 +16,7 @@ from logitreport.sections.findings.context import Context
 from logitreport.sections.findings.failures import Failure, failures
 from logitreport.sections.monitoring.drift import Moved
 
-MOST_NAMED = 5
+MOST_NAMED, MOST_RATES = 5, 3
 # How many findings of a code are described one by one. The others are only named.
 DESCRIBED: dict[FindingCode, int] = {"aliased": 3, "drift": 6, "left_out": 6, "suspect_code": 4}
 # The figure by which the worst of a code's findings is known.
@@ -111,6 +111,25 @@ def _performance_drop(found: list[Finding], _: Words, context: Context) -> list[
     return described
 
 
+def _grade_name(figures: dict[str, Any], say: Words) -> Markup:
+    if (grade := figures["grade"]) is None:
+        return say("All rows")
+    if figures["of_card"]:
+        return say("Grade %(number)s", number=grade)
+    return say("Risk group %(number)s", number=grade)
+
+
+def _unexpected_rate(found: list[Finding], say: Words, context: Context) -> list[Described]:
+    """For all rows and then each grade, its latest period. The first few have their figures."""
+    described = []
+    for grade in sorted({finding.figures["grade"] or 0 for finding in found}):
+        own = [finding.figures for finding in found if (finding.figures["grade"] or 0) == grade]
+        figures = own[-1] | {"group": _grade_name(own[-1], say)}
+        described.append(Described(None, figures, context.periods(f["period"] for f in own)))
+    rest = listed(own.figures["group"] for own in described[MOST_RATES:])
+    return [replace(own, figures=own.figures | {"rest": rest}) for own in described[:MOST_RATES]]
+
+
 def _separation(found: list[Finding], *_: object) -> list[Described]:
     complete = [finding for finding in found if finding.figures["complete"]]
     absent = all(finding.figures["absent"] for finding in found)
@@ -129,6 +148,7 @@ _DETAILS: dict[FindingCode, Callable[[list[Finding], Words, Context], list[Descr
     "new_levels": _new_levels,
     "performance_drop": _performance_drop,
     "separation": _separation,
+    "unexpected_rate": _unexpected_rate,
 }
 
 

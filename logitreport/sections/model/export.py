@@ -1,15 +1,20 @@
 """The final model with what `predict` and `monitor` need to know about its training."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from logitreport.model.fitting import Fitted
 from logitreport.model.given.model import GivenModel
-from logitreport.model.saved.record import FORMAT, Baseline, HeldOut
+from logitreport.model.saved.record import FORMAT, Baseline, HeldOut, HeldOutGroup
 from logitreport.model.saved.scoring import Model
+from logitreport.model.terms.encoding import Encoding
 from logitreport.sections.evaluation.result import EVALUATION
 from logitreport.sections.study.study import Study
-from logitreport.stats.arrays import sigmoid
+from logitreport.stats.arrays import sigmoid, weighted_mean
 from logitreport.stats.distribution import Distribution
+from logitreport.stats.metrics.calibration import LIMIT
+from logitreport.stats.metrics.rates import rates_by_group
 
 SETTINGS = {
     "title": True, "language": True, "outcome": True, "offset": True, "missing": True, "id": True,
@@ -44,6 +49,25 @@ def _score_baseline(study: Study, final: Fitted | GivenModel) -> Baseline:
     return Baseline(tuple(cuts.tolist()), (*scores.counts(cuts).tolist(), 0.0), scores.mean)
 
 
+def _column_means(study: Study, encoding: Encoding) -> tuple[float, ...]:
+    """Centring doesn't make these zero for a product, a column with outliers or other weights."""
+    rows = study.split.train.as_population()
+    columns = (own for term in encoding.terms for own in encoding.term_columns(term, rows.columns))
+    return (1.0, *(weighted_mean(column, rows.w) for column in columns))
+
+
+def _held_out_groups(study: Study, model: Model) -> tuple[HeldOutGroup, ...]:
+    held = study.predictions.final
+    if (card := model.card) is None:
+        groups = model.score_baseline.groups(held.p)
+    else:  # by the scale, since a fold's model has no points of its own
+        groups = card.grades(np.round(card.scale.score(held.log_odds.clip(-LIMIT, LIMIT)))) - 1
+    return tuple(
+        HeldOutGroup(*np.nan_to_num([own.size, own.expected, own.observed]).tolist())
+        for own in rates_by_group(held, groups, len(model.group_shares))
+    )
+
+
 def saved_model(study: Study, given: GivenModel | None = None) -> Model:
     final, dataset = given or study.fit.final, study.dataset
     encoding = final.encoding.restricted(
@@ -68,7 +92,7 @@ def saved_model(study: Study, given: GivenModel | None = None) -> Model:
         if name in read_again and rules.model_fields_set
     }
     metrics = EVALUATION.of(study)[study.predictions.headline].watched
-    return Model(
+    model = Model(
         format=FORMAT,
         outcome=dataset.outcome,
         variables={name: dataset.variables[name] for name in encoding.variables},
@@ -85,4 +109,11 @@ def saved_model(study: Study, given: GivenModel | None = None) -> Model:
         held_out={name: HeldOut(m.value, m.low, m.high) for name, m in metrics.items()},
         declared_missing={n: own for n, own in dataset.declared_missing.items() if n in read_again},
         value_labels={n: codes for n, codes in dataset.value_labels.items() if n in read_again},
+        column_means=None if final.filler else _column_means(study, encoding),
     )
+    if study.classes:
+        return model
+    groups = _held_out_groups(study, model)
+    if model.card:
+        return replace(model, held_out_grades=groups)
+    return replace(model, score_baseline=replace(model.score_baseline, held_out=groups))

@@ -31,16 +31,21 @@ def _drifts(period: PeriodResult) -> dict[str | None, Drift]:
     return {None: period.score, **period.predictors}  # type: ignore[dict-item]
 
 
-def _really_moved(
+def _chance_limits(
     now: Metric, before: HeldOut, level: float, periods: int, margin: bool = True
-) -> bool:
-    """Whether the change is more than the sampling error of both figures explains."""
-    if before.value is None or math.isnan(now.low):
-        return True
-    towards = now.high - now.value if now.value < before.value else now.value - now.low
+) -> tuple[float, float]:
+    """How far from the held-out value the sampling error of both figures takes a metric."""
+    assert before.value is not None
+    if math.isnan(now.low):
+        return before.value, before.value
     earlier = ((before.high or 0) - (before.low or 0)) / 2 * margin
     widen = critical_value(1 - FALSE_ALARMS / periods) / critical_value(level)
-    return abs(now.value - before.value) > widen * math.hypot(towards, earlier)
+    down, up = (widen * math.hypot(end - now.value, earlier) for end in (now.high, now.low))
+    return before.value - down, before.value + up
+
+
+def _is_outside(value: float, limits: tuple[float, float]) -> bool:
+    return value < limits[0] or value > limits[1]
 
 
 def _lacks_an_outcome(period: PeriodResult) -> bool:
@@ -94,11 +99,12 @@ def _drifted(name: str, period: PeriodResult, levels: dict[str, list[str]]) -> I
             yield Finding("new_levels", "note", term, new)
 
 
-def _performance_drops(
-    model: SavedModel, name: str, period: PeriodResult, periods: int
-) -> Iterator[Finding]:
+def metric_limits(
+    model: SavedModel, period: PeriodResult, periods: int
+) -> dict[str, tuple[float, float]]:
+    """Beyond these, a metric has moved both materially and by more than chance."""
     if period.performance is None:
-        return
+        return {}
     judged = {"prevalence": (0.0, 0.0)} if _lacks_an_outcome(period) else MATERIAL
     if model.outcome.classes:
         intercepts = (of_class("calibration_intercept", own) for own in model.outcome.names)
@@ -107,13 +113,34 @@ def _performance_drops(
         )
         judged |= {of_class("prevalence", own): (0.0, 0.0) for own in _vanished(period)}
         periods *= math.ceil(len(judged) / len(MATERIAL))
+    limits = {}
     for metric, (down, up) in judged.items():
         now, before = period.performance.watched[metric], model.held_out[metric]
-        if before.value is None or math.isnan(now.value) or down <= now.value - before.value <= up:
-            continue
-        if _really_moved(now, before, model.spec.model.level, periods):
-            figures = {"period": name, "metric": metric, "value": now.value}
-            yield Finding("performance_drop", "warning", None, figures | {"held_out": before.value})
+        if before.value is not None and not math.isnan(now.value):
+            low, high = _chance_limits(now, before, model.spec.model.level, periods)
+            limits[metric] = min(low, before.value + down), max(high, before.value + up)
+    return limits
+
+
+def _performance_drops(
+    model: SavedModel, name: str, period: PeriodResult, periods: int
+) -> Iterator[Finding]:
+    for metric, limits in metric_limits(model, period, periods).items():
+        assert period.performance is not None
+        if _is_outside(value := period.performance.watched[metric].value, limits):
+            figures = {"period": name, "metric": metric, "value": value}
+            before = {"held_out": model.held_out[metric].value}
+            yield Finding("performance_drop", "warning", None, figures | before)
+
+
+def _unexpected_rates(model: SavedModel, name: str, period: PeriodResult) -> Iterator[Finding]:
+    if _lacks_an_outcome(period):  # which is already an alarm, and the better description
+        return
+    for own in filter(None, [period.all_grades, *(period.grades or ())]):
+        if own.alarm:
+            place = {"period": name, "grade": own.grade, "of_card": model.card is not None}
+            rates = {"observed": own.observed, "expected": own.expected}
+            yield Finding("unexpected_rate", "warning", None, place | rates)
 
 
 def find(model: SavedModel, periods: Periods, new_levels: dict[str, list[str]]) -> list[Finding]:
@@ -128,6 +155,7 @@ def find(model: SavedModel, periods: Periods, new_levels: dict[str, list[str]]) 
             figures = {"period": name, "share": period.unscored}
             found.append(Finding("unscored", "warning", None, figures))
         found += _performance_drops(model, name, period, len(periods))
+        found += _unexpected_rates(model, name, period)
     return by_urgency(found)
 
 
@@ -154,7 +182,13 @@ def apply_checks(model: SavedModel, periods: Periods, findings: list[Finding]) -
             elif period.performance and rule in period.performance.metrics:
                 now, before = period.performance.metrics[rule], model.held_out[rule]
                 held = before.value is not None and limits.allow(before.value)
-                noise = held and not _really_moved(now, before, level, len(periods), margin=False)
+                noise = (
+                    held
+                    and not math.isnan(now.low)
+                    and not _is_outside(
+                        now.value, _chance_limits(now, before, level, len(periods), margin=False)
+                    )
+                )
                 if not math.isnan(now.value) or _lacks_an_outcome(period):
                     passed = limits.allow(now.value) or noise
                     checks.append(

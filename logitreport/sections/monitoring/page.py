@@ -21,6 +21,7 @@ from logitreport.sections.exhibits import (
 )
 from logitreport.sections.findings.context import Context
 from logitreport.sections.findings.page import cautions
+from logitreport.sections.monitoring import pack
 from logitreport.sections.monitoring.drift import Drift, PeriodResult
 from logitreport.sections.monitoring.result import MonitorResults
 from logitreport.sections.section import Section
@@ -35,12 +36,8 @@ BAND_NAMES = {
 }
 
 
-def _period_names(r: MonitorResults, say: Words) -> list[str]:
-    return list(r.periods) if r.data.period else [say("All rows")]
-
-
 def _named_periods(r: MonitorResults, say: Words) -> Iterator[tuple[str, PeriodResult]]:
-    return zip(_period_names(r, say), r.periods.values(), strict=True)
+    return zip(pack.period_names(r, say), r.periods.values(), strict=True)
 
 
 def _judged(r: MonitorResults) -> dict[str, Performance]:
@@ -168,7 +165,7 @@ def _psi_over_time(r: MonitorResults, say: Words) -> Figure:
         places, psi = range(len(drifts)), [drift.psi for drift in drifts]
         top = max([0.28, *filter(is_known, psi)]) * 1.08
         chart = figure.chart(
-            title=title, x_names=_period_names(r, say), x_style="periods", y_limits=(0, top)
+            title=title, x_names=pack.period_names(r, say), x_style="periods", y_limits=(0, top)
         )
         for band in r.reference.bands:
             chart.rule(y=band)
@@ -184,11 +181,13 @@ def _performance_over_time(r: MonitorResults, say: Words) -> Figure:
     for name in metrics_for(r.data.outcome, DISCRIMINATION):
         before = r.reference.held_out[name]
         chart = figure.chart(
-            title=say.metrics[name], x_names=_period_names(r, say), x_style="periods"
+            title=say.metrics[name], x_names=pack.period_names(r, say), x_style="periods"
         )
         chart.band([-0.5, len(r.periods) - 0.5], [before.low] * 2, [before.high] * 2, "muted")
         if is_known(before.value):
             chart.rule(y=before.value)
+        limits = [own.get(name) for own in r.limits.values()]
+        pack.draw_limits(chart, limits, say("Alarm limits"))
         for place, period in enumerate(r.periods.values()):
             if period.performance:
                 now = period.performance.metrics[name]
@@ -202,6 +201,9 @@ def _figures(r: MonitorResults, say: Words) -> dict[str, Figure | None]:
     return {
         "psi": _psi_over_time(r, say) if several else None,
         "performance": _performance_over_time(r, say) if several and _judged(r) else None,
+        "mean_score": pack.score_over_time(r, say),
+        "rates": pack.rate_over_time(r, say),
+        "calibration": pack.calibration(r, say),
     }
 
 
@@ -211,6 +213,7 @@ class Facts:
     periods: int
     all_passed: bool  # and there is some check
     tiles: list[Tile]
+    outcomes_left_out: int
 
 
 def _facts(r: MonitorResults, say: Words) -> Facts:
@@ -233,7 +236,11 @@ def _facts(r: MonitorResults, say: Words) -> Facts:
             )
         )
     return Facts(
-        len(judged), len(r.periods), bool(r.checks) and all(c.passed for c in r.checks), tiles
+        len(judged),
+        len(r.periods),
+        bool(r.checks) and all(c.passed for c in r.checks),
+        tiles,
+        r.outcomes_left_out,
     )
 
 
@@ -243,6 +250,8 @@ SECTIONS: tuple[Section[MonitorResults], ...] = (
         {
             "score_drift": _score_drift,
             "predictor_drift": _predictor_drift,
+            "bin_shifts": pack.bin_shifts,
+            "grade_rates": pack.grade_rates,
             "class_shares": _class_shares,
             "performance": partial(
                 _by_period,

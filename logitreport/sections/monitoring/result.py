@@ -31,6 +31,7 @@ class Reference:
     threshold: float | None
     bands: tuple[float, float]
     held_out: dict[str, HeldOut]
+    grade_floors: tuple[int, ...] | None  # of a scorecard
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,13 @@ class MonitorResults:
     data: NewData
     reference: Reference
     periods: dict[str, PeriodResult]
+    limits: dict[str, dict[str, tuple[float, float]]]  # of each metric's alarm, by period
     findings: list[Finding]
     alarms: list[FindingCode]
     checks: list[Check]
     run: Run
+
+    @property
+    def outcomes_left_out(self) -> int:
+        """Rows without an outcome, in the periods that are judged."""
+        return sum(own.outcomes_missing for own in self.periods.values() if own.outcomes_complete)
