@@ -8,6 +8,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from logitreport.data.formats.typed import frame_table
 from logitreport.data.table import MOST_CELLS, Table
 from logitreport.errors import InputError, MachineError, shown
@@ -128,7 +130,12 @@ def _table(rows: Sequence[Any], names: list[str]) -> Table:
 
     # As objects, whole numbers beside a NULL don't become floats, which would merge long ones.
     frame = pd.DataFrame(list(map(tuple, rows)), columns=names, dtype=object)
-    return frame_table(frame, "the query", "SQL")
+    table = frame_table(frame, "the query", "SQL")
+    for name, column in table.columns.items():
+        if isinstance(column.type, pa.BaseExtensionType):  # a UUID, which text output can't hold
+            texts = [cell if cell is None else str(cell) for cell in column.to_pylist()]
+            table.columns[name] = pa.chunked_array([texts], pa.string())
+    return table
 
 
 def read_query(query: str, variable: str) -> Table:

@@ -88,7 +88,7 @@ def bin_shifts(r: MonitorResults, say: Words) -> Table | None:
     places = 2 if card else 3
     for term in order if valued else detailed:
         total = [fixed(shifts[term].effect, places, sign=True)] * valued
-        table.row(say.with_unit(term), *[""] * 4 * valued, *total, style="group")
+        table.row(say.with_unit(term), *[""] * 4 * valued, *total, style="group strong")
         for own in _listed_bins(shifts[term].bins) if term in detailed else ():
             before, now = own.share_in_training, own.share
             table.row(_bin_label(own, say), percent(before), percent(now), style="indent")
@@ -133,8 +133,7 @@ def grade_rates(r: MonitorResults, say: Words) -> Table | None:
         floors is None and say("The groups are cut at the training rows’ deciles of risk."),
         say(
             "p is from a two-sided binomial test of that row alone, which takes the expected rate "
-            "to be exact, so a small p alone is weak evidence. An alarm needs a rate outside "
-            "the limits."
+            "to be exact, so an alarm needs more: a rate outside the limits."
         ),
     )
     caption = caption if alarmed else _in_period(caption, latest, r, say)

@@ -48,7 +48,7 @@ def _right_closed(cuts: tuple[float, ...]) -> list[str]:
         texts = [number_text(float(f"{cut:.{digits}g}")) for cut in cuts]
         if len(set(texts)) == len(texts):
             break
-    inner = (f">{low}–{high}" for low, high in pairwise(texts))
+    inner = (f"({low}, {high}]" for low, high in pairwise(texts))
     return [f"≤{texts[0]}", *inner, f">{texts[-1]}"] if cuts else [ANY_NUMBER]
 
 
