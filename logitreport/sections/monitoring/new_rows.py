@@ -78,7 +78,8 @@ class NewRows:
         self.cluster = groups if groups is not None and groups.max() + 1 < len(groups) else None
         self._shifts = Shifts(scorer, scores, self.w)
         marks = scorer.points_and_grades(scores)
-        self._points, self._grades = (marks[0], marks[1]) if marks else (None, None)
+        self._points = marks[0] if marks else None
+        self._grades = marks[1] if marks else None
 
     @property
     def _score(self) -> Variable | None:
