@@ -18,8 +18,8 @@ FindingCode = Literal[
     "ranks_only", "rare_class", "repeated_id", "rows_dropped", "selection", "separation",
     "small_sample", "smooth_is_better", "sparse_exposure", "sparse_reference",
     "subgroup_calibration", "survey_design", "suspect_code", "threshold", "tuned_threshold",
-    "uneven_calibration", "unmatched_rows", "unscored", "unscored_rows", "unseen_level",
-    "wald_intervals", "wrong_sign",
+    "uneven_calibration", "unexpected_rate", "unmatched_rows", "unscored", "unscored_rows",
+    "unseen_level", "wald_intervals", "wrong_sign",
 ]  # fmt: skip
 
 

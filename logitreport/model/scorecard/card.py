@@ -108,3 +108,9 @@ def card_of(fitted: Fitted, keys: ScorecardKeys) -> Card:
     risks = np.where(sizes > 0, expected / sizes.clip(1e-300), at_edges)
     shares = sizes / sizes.sum()
     return replace(card, grade_shares=tuple(shares.tolist()), grade_risks=tuple(risks.tolist()))
+
+
+def card_columns(beside: Iterable[str]) -> tuple[str, str]:
+    """Loan tables often have a score or a grade of their own, which may even be a predictor."""
+    taken = any(name_key(name) in ("score", "grade") for name in beside)
+    return ("card_score", "card_grade") if taken else ("score", "grade")

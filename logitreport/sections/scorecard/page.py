@@ -47,21 +47,6 @@ def card_of_results(r: Results) -> Scorecard:
     return r.scorecard
 
 
-def _label(own: Bin, say: Words, room: float = math.inf) -> str:
-    words = {MISSING_LEVEL: say("missing"), ANY_NUMBER: say("any number")}
-    first, *rest = (plain_text(words.get(name, name)) for name in own.members)
-    for name in rest:
-        if len(first) + len(name) > room:
-            return f"{first}, …"
-        first += f", {name}"
-    return first
-
-
-def _score(value: float | None) -> Number:
-    """Without a comma, as scores are written."""
-    return Number(f"{value:.0f}", value) if is_known(value) else MISSING
-
-
 def _rates_note(r: Results, say: Words) -> Markup | None:
     if r.model.population_rate:
         return say("Counts are of the rows; shares and rates are the population’s.")
@@ -83,7 +68,7 @@ def leading_characteristics(r: Results, say: Words) -> Table | None:
         ranked = sorted(every[name].bins, key=lambda own: own.points)
         table.row(say.with_unit(name))
         for own in (ranked[0], ranked[-1]):
-            table.add(f"{_score(own.points)} ({_label(own, say, SUMMARY_LABEL)})")
+            table.add(f"{score_cell(own.points)} ({bin_label(own.members, say, SUMMARY_LABEL)})")
         table.add(fixed(every[name].information_value))
     return table
 
@@ -96,7 +81,7 @@ def _points(r: Results, say: Words) -> Table | None:
     for name, own in card.characteristics.items():
         table.row(say.with_unit(name), style="group")
         for each in own.bins:
-            table.row(_label(each, say), _score(each.points), style="indent")
+            table.row(bin_label(each.members, say), score_cell(each.points), style="indent")
     return table if table.rows else None
 
 
@@ -129,9 +114,9 @@ def _bins(r: Results, say: Words) -> Table | None:
     for name, own in card_of_results(r).characteristics.items():
         table.row(say.with_unit(name), *[""] * 5, fixed(own.information_value, 3), style="group")
         for b in own.bins:
-            table.row(_label(b, say), whole(b.n), percent(b.share), whole(b.events), style="indent")
+            table.row(bin_label(b.members, say), whole(b.n), percent(b.share), whole(b.events), style="indent")
             table.add(percent(b.bad_rate), fixed(b.woe, 3), fixed(b.information_value, 3))
-            table.add(_score(b.points))
+            table.add(score_cell(b.points))
     return table if table.rows else None
 
 
@@ -161,15 +146,8 @@ def _ranking(r: Results, say: Words) -> Table:
         style = "strong" if name == headline_of(r).sample else ""
         table.row(say.samples[name], out_of(own.events, own.n), style=style)
         table.add(fixed(own.gini.value), interval(own.gini.low, own.gini.high), fixed(own.ks))
-        table.add(_score(own.mean_score), *[fixed(own.psi, 3)] * shifts)
+        table.add(score_cell(own.mean_score), *[fixed(own.psi, 3)] * shifts)
     return table
-
-
-def _band(own: Grade) -> str:
-    low, high = _score(own.lowest), _score(own.highest)
-    if own.lowest is None:
-        return NOTHING if own.highest is None else f"≤{high}"
-    return f"≥{low}" if own.highest is None else f"{low}–{high}" if low != high else f"{low}"
 
 
 def _grades(r: Results, say: Words) -> Table | None:
@@ -180,8 +158,9 @@ def _grades(r: Results, say: Words) -> Table | None:
     table.over(("", 4), (say("Bad rate"), 3))
     table.head(say("Grade"), say("Scores"), say("Share"), say("Bad / n"))
     table.head(say("Predicted"), say("Observed"), say.ci())
+    floors = [own.lowest for own in card.grades if own.lowest is not None]
     for own in card.grades:
-        table.row(str(own.grade), _band(own), percent(own.share), out_of(own.events, own.n))
+        table.row(str(own.grade), score_band(own.grade, floors), percent(own.share), out_of(own.events, own.n))
         table.add(percent(own.predicted), percent(own.observed))
         table.add(interval(own.low, own.high, "percent"))
     return table
@@ -196,7 +175,7 @@ def _cutoffs(r: Results, say: Words) -> Table | None:
     table.head(say("Approve from"), say("Approval rate"), say("Approved"), say("Declined"))
     table.head(say("Of bad rows"), say("Of good rows"))
     for own in card.cutoffs:
-        table.row(_score(own.score), style="strong" if own.score == card.cutoff.score else "")
+        table.row(score_cell(own.score), style="strong" if own.score == card.cutoff.score else "")
         table.add(*map(percent, astuple(own)[1:]))
     return table
 
@@ -209,7 +188,7 @@ def _bin_charts(r: Results, say: Words) -> Figure:
     for name, own in every.items():
         chart = figure.chart(
             title=say.with_unit(name),
-            x_names=[_label(b, say, CHART_LABEL) for b in own.bins],
+            x_names=[bin_label(b.members, say, CHART_LABEL) for b in own.bins],
             y_limits=(0, None),
             y_style="percent",
             height=44 + 9 * tallest,
