@@ -175,6 +175,29 @@ def monitor(**options: Any) -> None:
 
 
 @logitreport.command()
+@click.argument("model", type=FILE)
+@click.option(
+    "--to",
+    type=click.Choice(["sql", "python", "xlsx"], case_sensitive=False),
+    required=True,
+    help="A query, a module, or a workbook of formulas.",
+)
+@click.option("--out", type=FILE, metavar="FILE", required=True, help="A .sql, .py or .xlsx file.")
+@click.option("--table", metavar="NAME", help="SQL: the table to score, as in risk.loans.")
+@click.option("--dialect", metavar="NAME", help="SQL: the database. [default: postgres]")
+@click.option(
+    "--keep",
+    multiple=True,
+    metavar="COL",
+    help="SQL: return only this column beside the results. Repeat for several.",
+)
+@messages
+def export(**options: Any) -> None:
+    """Write a saved model.json for use without logitreport."""
+    _do("export", options)
+
+
+@logitreport.command()
 def schema() -> None:
     """Print the spec's JSON Schema, for editor completion."""
     import json

@@ -17,6 +17,7 @@ from logitreport.data.typed_columns import TableSource
 from logitreport.errors import InputError, listing
 from logitreport.jobs.advice.suggestion import SUGGESTED_FILE
 from logitreport.jobs.analysis import Analysis, dated, output_directory
+from logitreport.jobs.export import export_file
 from logitreport.jobs.monitor import DIRECTORY, Monitoring
 from logitreport.jobs.predict import CELL_CHARACTERS, predict_file
 from logitreport.jobs.publish import check_destination
@@ -134,6 +135,14 @@ def run(
         progress("writing", 0.7)
         paths, notices = report.write(out, wanted, press)
     return _close(console, report, paths, notices)
+
+
+def export(console: Console, model: Path, to: str, out: Path, **query: Any) -> int:
+    out = Path(dated(str(out)))
+    for notice in export_file(load_model(model), to, out, **query):
+        console.say(notice, "notice", "warning")
+    console.say(f"Wrote {out}", "done", files=[str(out)], status=0)
+    return 0
 
 
 def init(

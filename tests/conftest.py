@@ -28,5 +28,10 @@ def chromium():
 
 
 @pytest.fixture(scope="session")
+def libreoffice():
+    return _needed(shutil.which("soffice"), "LibreOffice")
+
+
+@pytest.fixture(scope="session")
 def postgres_url():
     return _needed(os.environ.get("TEST_POSTGRES_URL"), "a database in TEST_POSTGRES_URL")

@@ -12,6 +12,8 @@ Operation = Literal[
     "value", "column",
     "add", "subtract", "multiply", "divide", "power", "log", "max", "interpolate",
     "less", "at_most", "one_of", "is_missing", "all", "any", "if",
+    # Only exports have these, so the browser's script doesn't know them.
+    "step", "text", "number", "min", "exp", "cases", "lookup",
 ]  # fmt: skip
 Expression: TypeAlias = "Node | float | str | None"
 

@@ -66,10 +66,8 @@ def _require_one_statement(query: str, database: str) -> None:
     """A second statement could commit, and so leave the read-only transaction."""
     if ";" not in query.rstrip("; \t\r\n"):
         return
-    try:
-        import sqlglot
-    except ImportError:
-        raise MachineError(f"A query that holds a semicolon needs sqlglot: {INSTALL}") from None
+    import sqlglot
+
     dialect = DIALECTS.get(database, database)
     try:
         tokens = sqlglot.tokenize(query, dialect if sqlglot.Dialect.get(dialect) else None)

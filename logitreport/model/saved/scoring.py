@@ -284,3 +284,16 @@ class Model(SavedModel):
     def predict(self, frame: "pd.DataFrame") -> "pd.DataFrame":
         """The frame's rows, with their probabilities, `predicted` and `problem` added."""
         return frame.assign(**Scorer(self).added_columns(frame_table(frame)))
+
+    def export(
+        self,
+        to: str,
+        *,
+        table: str | None = None,
+        dialect: str | None = None,
+        keep: Collection[str] = (),
+    ) -> str | bytes:
+        """The model as the text of `sql` or `python`, or the bytes of an `xlsx` workbook."""
+        from logitreport.model.export.targets import exported
+
+        return exported(self, to, table, dialect, keep)

@@ -21,7 +21,7 @@ from logitreport.model.terms.encoding import Encoding
 from logitreport.model.terms.term import Product
 
 
-def _filled(coding: Coding) -> Node:
+def filled_value(coding: Coding) -> Node:
     x = value_of(coding.variable)
     if coding.fill is not None:
         absent = any_of([is_blank(x), one_of(x, coding.special)]) if coding.special else is_blank(x)
@@ -29,8 +29,9 @@ def _filled(coding: Coding) -> Node:
     return choose(is_blank(x), MISSING_LEVEL, x) if MISSING_LEVEL in (coding.levels or ()) else x
 
 
-def _raw(coding: Coding) -> Iterator[Node]:
-    x, filled = value_of(coding.variable), _filled(coding)
+def raw_columns(coding: Coding, filled: Node) -> Iterator[Node]:
+    """Before they are centred and scaled. `filled` is `filled_value`, or stands for it."""
+    x = value_of(coding.variable)
     if coding.binning is not None:
         yield sum_of([coding.binning.expression(x, coding.levels, coding.binning.woe)])
     elif coding.levels is None:
@@ -53,6 +54,7 @@ def column_expressions(encoding: Encoding) -> list[Expression]:
             ]
         else:
             coding = encoding.coding[term]
-            scaled = zip(_raw(coding), coding.centres, coding.scales, strict=True)
+            raw = raw_columns(coding, filled_value(coding))
+            scaled = zip(raw, coding.centres, coding.scales, strict=True)
             columns += [(column - centre) / scale for column, centre, scale in scaled]
     return columns

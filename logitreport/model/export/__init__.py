@@ -1,0 +1,1 @@
+"""A saved model as SQL, plain Python or a workbook."""
