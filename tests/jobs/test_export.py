@@ -148,9 +148,7 @@ def all_cases():
         "scorecard": analysed(
             gaps, CODES, predictors=[{"woe": name} for name in PLAIN], scorecard={"points": 600}
         ),
-        "logit": analyze(
-            {"outcome": "y", "given": {"score": "risk"}}, whole
-        ),
+        "logit": analyze({"outcome": "y", "given": {"score": "risk"}}, whole),
         "segment": analysed(whole, predictors=["a", "g"], by="branch").analyses["O'Hare"],
     }
     cases = {name: Case(own.model, rows) for name, own in analyses.items()}
@@ -204,7 +202,7 @@ def assert_like_predict(case, got):
         refused |= case.rows.g.isna() | case.rows.g.isin(["", "NA"])
     got = pd.DataFrame(got)
     differs = got.problem.notna() != refused
-    assert not differs.any(), want.assign(got=got.problem)[differs].to_dict("records")
+    assert not differs.any(), want.assign(got=got.problem)[differs].to_string()
     assert not refused.all()
     for name in want.columns[len(case.rows.columns) : -2]:
         np.testing.assert_allclose(got[name].astype(float), want[name].mask(refused), atol=1e-11)
@@ -295,7 +293,10 @@ def test_workbooks(cases, libreoffice, tmp_path, monkeypatch):
             [v if v != "" else None for v in r] for r in book["Score"].values
         )
         assert set(unused) == {None}
-        assert_like_predict(case, pd.DataFrame(rows, columns=headings))
+        found = pd.DataFrame(rows, columns=headings)
+        # A row with nothing in it counts as unused, so it states no problem.
+        used = found[[name for name in headings if name in case.rows]].notna().any(axis=1)
+        assert_like_predict(Case(case.model, case.rows[used]), found[used])
 
 
 @pytest.mark.parametrize("dialect", NUMBER_IN)

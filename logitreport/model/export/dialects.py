@@ -9,9 +9,12 @@ from sqlglot.dialects.dialect import NormalizationStrategy
 from logitreport.data.formats.sql import DIALECTS as ALIASES
 from logitreport.errors import InputError, shown, suggestion
 
-# A cast of anything else would stop the whole query. So would an exponent of three digits.
-PLAIN_NUMBER = "^[-+]?([0-9]{1,100}[.]?[0-9]{0,100}|[.][0-9]{1,100})([eE][-+]?[0-9]{1,2})?$"
-IF_IT_MATCHES = f"CASE WHEN REGEXP_LIKE(_text, '{PLAIN_NUMBER}') THEN CAST(_text AS DOUBLE) END"
+# A cast of anything else would stop the whole query, as would a number beyond a float's range.
+PLAIN_NUMBER = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?)?$"
+IF_IT_MATCHES = (
+    f"CASE WHEN REGEXP_LIKE(_text, '{PLAIN_NUMBER}') AND LENGTH(_text) < 100 "
+    "THEN CAST(_text AS DOUBLE) END"
+)
 IF_IT_CASTS = "TRY_CAST(_text AS DOUBLE)"
 NUMBER_IN = {
     "postgres": IF_IT_MATCHES,
@@ -21,8 +24,9 @@ NUMBER_IN = {
     "oracle": IF_IT_MATCHES,
     # SQL Server's text of a float has six digits, and it casts '' to 0.
     "tsql": "CASE WHEN _text <> '' THEN TRY_CAST(_cell AS DOUBLE) END",
+    "snowflake": "TRY_TO_DOUBLE(_text)",  # sqlglot would make a plain CAST of TRY_CAST
     **dict.fromkeys(
-        ("duckdb", "bigquery", "snowflake", "redshift", "databricks", "spark", "trino"), IF_IT_CASTS
+        ("duckdb", "bigquery", "redshift", "databricks", "spark", "trino"), IF_IT_CASTS
     ),
 }
 # Without this a planner pastes each step into every use of it, and the work multiplies.

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from logitreport.data.cells.levels import MISSING_LEVEL
 from logitreport.errors import listing, shown
 from logitreport.model.export.predictor import LinearPredictor
 from logitreport.model.export.reading import Reader, number_of, text_of
@@ -65,6 +66,8 @@ def _input(reader: Reader, name: str) -> Input:
     coding = next(own for own in model.encoding.codings if own.variable == name)
     if variable.levels is not None:
         levels = tuple(variable.levels[k] for k in sorted(coding.present))
+        if reader.spec.missing.kind == "impute":
+            levels = tuple(level for level in levels if level != MISSING_LEVEL)
         accepts = f"one of {listing(levels)}"
     else:
         extent = model.baselines[name].extent
