@@ -150,6 +150,8 @@ def all_cases():
         ),
         "logit": analyze({"outcome": "y", "given": {"score": "risk"}}, whole),
         "segment": analysed(whole, predictors=["a", "g"], by="branch").analyses["O'Hare"],
+        "numbered_segment": analysed(whole, predictors=["a"], by="지역").analyses["2"],
+        "crossed_levels": analysed(whole, predictors=[{"interaction": ["g", "owner", "a"]}]),
     }
     cases = {name: Case(own.model, rows) for name, own in analyses.items()}
     impute = cases["impute"].model
@@ -179,7 +181,8 @@ def all_cases():
 
 NAMES = [
     "offset", "firth_and_rate", "impute", "recode", "multiple", "ordinal", "nominal", "smooth",
-    "scorecard", "logit", "segment", "declared", "booleans", "floats", "text", "format_1", "wide",
+    "scorecard", "logit", "segment", "numbered_segment", "crossed_levels", "declared", "booleans",
+    "floats", "text", "format_1", "wide",
 ]  # fmt: skip
 
 

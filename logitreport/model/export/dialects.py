@@ -22,12 +22,11 @@ NUMBER_IN = {
     "sqlite": "CASE WHEN CAST(_cell AS DOUBLE) = _cell THEN CAST(_cell AS DOUBLE) END",
     "mysql": IF_IT_MATCHES,
     "oracle": IF_IT_MATCHES,
+    "redshift": IF_IT_MATCHES,
     # SQL Server's text of a float has six digits, and it casts '' to 0.
     "tsql": "CASE WHEN _text <> '' THEN TRY_CAST(_cell AS DOUBLE) END",
     "snowflake": "TRY_TO_DOUBLE(_text)",  # sqlglot would make a plain CAST of TRY_CAST
-    **dict.fromkeys(
-        ("duckdb", "bigquery", "redshift", "databricks", "spark", "trino"), IF_IT_CASTS
-    ),
+    **dict.fromkeys(("duckdb", "bigquery", "databricks", "spark", "trino"), IF_IT_CASTS),
 }
 # Without this a planner pastes each step into every use of it, and the work multiplies.
 FENCES = {"postgres": "OFFSET 0", "sqlite": "LIMIT -1 OFFSET 0"}

@@ -51,7 +51,8 @@ def caveats(model: SavedModel) -> list[str]:
     filled = [name for name in model.variables if model.filler and may_be_blank(reader, name)]
     return [
         f"This model has missing: multiple, so logitreport predict fills blanks in "
-        f"{listing(filled)} from the other values. The export doesn't: it scores complete rows only."
+        f"{listing(filled)} from the other values. "
+        "The export doesn't: it scores complete rows only."
     ] * bool(filled)
 
 

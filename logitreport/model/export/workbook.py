@@ -4,7 +4,6 @@ import io
 from typing import Any
 
 import xlsxwriter
-from xlsxwriter.utility import xl_col_to_name
 
 from logitreport.errors import InputError
 from logitreport.model.export.formulas import ROW, TABLES, Formulas
@@ -15,13 +14,13 @@ MOST_ROWS, FEWEST_ROWS, MOST_FORMULAS = 1000, 100, 30_000
 INSTRUCTIONS = (
     "On the sheet Score, type or paste values under the yellow headings, one case a row.",
     "Formulas are ready down to row {last}. For more, copy that whole row downward.",
-    "The grey columns after the results show the working. Tables holds their constants.",
+    "Grey columns show the working, of which the checks are folded away. Tables holds constants.",
 )
 COLOURS = {"input": "#FFF2CC", "result": "#D9E7F5", "working": "#EDEDED"}
 
 
-def _columns(program: Program, formulas: Formulas) -> list[tuple[str, str]]:
-    """The headings and formulas of the results. Those of the working are left in `formulas`."""
+def _columns(program: Program, formulas: Formulas) -> tuple[list[tuple[str, str]], int]:
+    """The results' headings and formulas, and how many of the working columns only read cells."""
 
     def add(stages: list[Stage]) -> None:
         for step in (step for stage in stages for step in stage.steps):
@@ -30,10 +29,11 @@ def _columns(program: Program, formulas: Formulas) -> list[tuple[str, str]]:
             formulas.references[step.reference] = formulas.column(f"[{step.label}]", formula)
 
     add(program.reading)
+    reading = len(formulas.columns)
     formulas.blank_if = f'OR({formulas.blank_if},{formulas.write(PROBLEM)}<>"")'
     add(program.scoring)
     results = [(name, formulas.step(name, x)) for name, x in program.results.items()]
-    return [*results, ("problem", formulas.write(PROBLEM))]
+    return [*results, ("problem", formulas.write(PROBLEM))], reading
 
 
 def _heading(book: Any, role: str) -> Any:
@@ -87,7 +87,7 @@ def _write_tables(book: Any, sheet: Any, formulas: Formulas) -> None:
 def write_workbook(program: Program) -> bytes:
     first = len(program.inputs)
     formulas = Formulas(program, first + len(program.results) + 1)
-    results = _columns(program, formulas)
+    results, reading = _columns(program, formulas)
     columns = [*results, *formulas.columns]
     if first + max(len(columns), len(formulas.tables)) > SHEET_COLUMNS:
         raise InputError(f"The model needs over {SHEET_COLUMNS:,} columns. Use --to python.")
@@ -103,7 +103,8 @@ def write_workbook(program: Program) -> bytes:
             column, is_result = first + index, index < len(results)
             look = grey if not is_result else chance if name.startswith("probability") else None
             width = 46 if name == "problem" else min(max(len(name), 9) + 3, 30)
-            sheet.set_column(column, column, width)
+            folded = len(results) <= index < len(results) + reading
+            sheet.set_column(column, column, width, None, {"level": int(folded), "hidden": folded})
             sheet.write_string(0, column, name, headings["result" if is_result else "working"])
             for row in range(1, rows + 1):
                 # An empty stored result, in place of 0, has LibreOffice calculate on opening.
