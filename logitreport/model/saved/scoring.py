@@ -20,6 +20,7 @@ from logitreport.errors import InputError, shown
 from logitreport.model.saved.reach import reach_of
 from logitreport.model.saved.reasons import contributions, leading, reason_columns
 from logitreport.model.saved.record import SavedModel
+from logitreport.model.scorecard.card import card_columns
 from logitreport.model.terms.coding import Coding
 from logitreport.spec.data_keys import ReadKeys, VariableKeys
 from logitreport.stats.arrays import Bools, Floats, Ints, Values, linear_predictor
@@ -316,3 +317,16 @@ class Model(SavedModel):
     def predict(self, frame: "pd.DataFrame", reasons: int = 0) -> "pd.DataFrame":
         """The frame's rows, with their probabilities, `predicted`, reasons and `problem` added."""
         return frame.assign(**Scorer(self).added_columns(frame_table(frame), reasons))
+
+    def export(
+        self,
+        to: str,
+        *,
+        table: str | None = None,
+        dialect: str | None = None,
+        keep: Collection[str] = (),
+    ) -> str | bytes:
+        """The model as the text of `sql` or `python`, or the bytes of an `xlsx` workbook."""
+        from logitreport.model.export.targets import exported
+
+        return exported(self, to, table, dialect, keep)

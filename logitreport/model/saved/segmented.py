@@ -114,7 +114,9 @@ class SegmentScorer:
 
     def _blank_columns(self, table: Table, reasons: int) -> dict[str, Values]:
         """Segments may differ in their classes, so these are the columns of any of them."""
-        numbers = [name for scorer in self.scorers.values() for name in scorer.number_columns(table)]
+        numbers = [
+            name for scorer in self.scorers.values() for name in scorer.number_columns(table)
+        ]
         rows, texts = len(table), self._first.text_columns(reasons)
         return {name: np.full(rows, np.nan) for name in numbers} | {
             name: np.full(rows, None) for name in texts

@@ -1,7 +1,7 @@
 """A fitted model as whole points for each bin, and the grades of their sum."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from logitreport.model.expression import Expression, Node, at_most, choose, valu
 from logitreport.model.fitting import Fitted
 from logitreport.model.scorecard.screening import binning_of
 from logitreport.model.terms.encoding import Encoding
+from logitreport.spec.base import name_key
 from logitreport.spec.scorecard_keys import ScorecardKeys
 from logitreport.stats.arrays import Floats, Ints, Values, sigmoid
 

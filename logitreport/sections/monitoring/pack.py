@@ -6,9 +6,8 @@ from markupsafe import Markup
 
 from logitreport.data.cells.levels import MISSING_LEVEL
 from logitreport.document.charts import Chart, Figure
-from logitreport.document.language import plain_text, sentences
+from logitreport.document.language import sentences
 from logitreport.document.numbers import (
-    NOTHING,
     fixed,
     interval,
     is_known,
@@ -18,13 +17,13 @@ from logitreport.document.numbers import (
 )
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
-from logitreport.model.terms.binning import ANY_NUMBER
 from logitreport.sections.exhibits import calibration_chart
 from logitreport.sections.monitoring.grades import GradeRate
 from logitreport.sections.monitoring.result import MonitorResults
 from logitreport.sections.monitoring.shifts import BinShift
+from logitreport.sections.scorecard.labels import bin_label, score_band
 
-MOST_DETAILED, MOST_BINS, MOST_MEMBERS, MOST_EARLIER_ALARMS = 12, 15, 4, 2
+MOST_DETAILED, MOST_BINS, LONGEST_LABEL, MOST_EARLIER_ALARMS = 12, 15, 36, 2
 
 
 def period_names(r: MonitorResults, say: Words) -> list[str]:
@@ -85,7 +84,12 @@ def bin_shifts(r: MonitorResults, say: Words) -> Table | None:
         table.row(say.with_unit(term), *[""] * 4 * valued, *total, style="group strong")
         for own in _listed_bins(shifts[term].bins) if term in detailed else ():
             before, now = own.share_in_training, own.share
-            table.row(bin_label(own.members, say, LONGEST_LABEL), percent(before), percent(now), style="indent")
+            table.row(
+                bin_label(own.members, say, LONGEST_LABEL),
+                percent(before),
+                percent(now),
+                style="indent",
+            )
             table.add(fixed(100 * (now - before), 1, sign=True))
             if valued:
                 table.add(fixed(own.value, 0 if card else 2), fixed(own.effect, places, sign=True))

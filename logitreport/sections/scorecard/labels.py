@@ -1,7 +1,13 @@
 """How a bin, a score and a grade's scores are written."""
 
 import math
+from collections.abc import Sequence
+
+from logitreport.data.cells.levels import MISSING_LEVEL
+from logitreport.document.language import plain_text
 from logitreport.document.numbers import MISSING, NOTHING, Number, is_known
+from logitreport.document.words import Words
+from logitreport.model.terms.binning import ANY_NUMBER
 
 
 def bin_label(members: Sequence[str], say: Words, room: float = math.inf) -> str:

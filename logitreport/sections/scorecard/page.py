@@ -1,17 +1,12 @@
 """A scorecard's tables and charts."""
 
-import math
 from dataclasses import astuple
 
 from markupsafe import Markup
 
-from logitreport.data.cells.levels import MISSING_LEVEL
 from logitreport.document.charts import Figure
-from logitreport.document.language import plain_text, sentences
+from logitreport.document.language import sentences
 from logitreport.document.numbers import (
-    MISSING,
-    NOTHING,
-    Number,
     fixed,
     interval,
     is_known,
@@ -21,11 +16,10 @@ from logitreport.document.numbers import (
 )
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
-from logitreport.model.terms.binning import ANY_NUMBER
 from logitreport.sections.exhibits import draw_shares, weighted_note
 from logitreport.sections.results import Results, headline_of
-from logitreport.sections.scorecard.result import Bin, Characteristic, Scorecard
-from logitreport.sections.scorecard.scores import Grade
+from logitreport.sections.scorecard.labels import bin_label, score_band, score_cell
+from logitreport.sections.scorecard.result import Characteristic, Scorecard
 from logitreport.sections.section import Section
 from logitreport.text import to_translate
 
@@ -114,7 +108,13 @@ def _bins(r: Results, say: Words) -> Table | None:
     for name, own in card_of_results(r).characteristics.items():
         table.row(say.with_unit(name), *[""] * 5, fixed(own.information_value, 3), style="group")
         for b in own.bins:
-            table.row(bin_label(b.members, say), whole(b.n), percent(b.share), whole(b.events), style="indent")
+            table.row(
+                bin_label(b.members, say),
+                whole(b.n),
+                percent(b.share),
+                whole(b.events),
+                style="indent",
+            )
             table.add(percent(b.bad_rate), fixed(b.woe, 3), fixed(b.information_value, 3))
             table.add(score_cell(b.points))
     return table if table.rows else None
@@ -160,7 +160,12 @@ def _grades(r: Results, say: Words) -> Table | None:
     table.head(say("Predicted"), say("Observed"), say.ci())
     floors = [own.lowest for own in card.grades if own.lowest is not None]
     for own in card.grades:
-        table.row(str(own.grade), score_band(own.grade, floors), percent(own.share), out_of(own.events, own.n))
+        table.row(
+            str(own.grade),
+            score_band(own.grade, floors),
+            percent(own.share),
+            out_of(own.events, own.n),
+        )
         table.add(percent(own.predicted), percent(own.observed))
         table.add(interval(own.low, own.high, "percent"))
     return table
