@@ -88,8 +88,9 @@ def monitor_rows(
     rows = NewRows(scorer, cells, scorer.score(table))
     with np.errstate(all="ignore"):
         periods = {part.name: rows.period(part, len(parts)) for part in parts}
+        together = rows.together([part for part in parts if periods[part.name].outcomes_complete])
     scored = sum(result.rows_scored for result in periods.values())
-    findings = alarms.find(model, periods, rows.scores.new_levels)
+    findings = alarms.find(model, periods, together, rows.scores.new_levels)
     results = MonitorResults(
         FORMAT,
         NewData(
@@ -112,6 +113,7 @@ def monitor_rows(
             model.card.grade_floors if model.card else None,
         ),
         periods,
+        together,
         {name: alarms.metric_limits(model, own, len(periods)) for name, own in periods.items()},
         findings,
         alarm_codes(findings),

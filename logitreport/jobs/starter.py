@@ -264,7 +264,7 @@ def _prediction_lines(keys: dict[str, Any], prepared: Prepared) -> list[str]:
         lines += ["", _comment("Would curves and shrinkage predict better?")]
         lines.append(dump({"compare": {"smooth": {"estimator": "smooth"}}}))
     rarer = float(rows.by_class(rows.w).min()) / rows.total
-    if rarer < RARE * 2 / rows.class_count and rows.sets is None:
+    if rarer < RARE * 2 / rows.class_count and rows.sets is None and "scorecard" not in keys:
         methods = ["weights", "oversample", "undersample", "smote", "rose"]
         large = len(rows) * prepared.width * (rows.class_count - 1) ** 2 > 3e5
         reason = f"The rarer outcome is {rarer:.1%} of rows, so 0.5 would seldom predict it."

@@ -1,5 +1,6 @@
 """The whole spec."""
 
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
@@ -131,6 +132,15 @@ class Spec(Keys):
         if conflict := next(design_conflicts(self), None):
             raise ValueError(conflict)
         return self
+
+    @property
+    def threshold_in_use(self) -> ThresholdKeys:
+        """Unless one is written, a scorecard's is the risk at its cut-off."""
+        card = self.scorecard
+        if card is None or card.cutoff is None or "threshold" in self.model_fields_set:
+            return self.threshold
+        doublings = (card.cutoff - 0.5 - card.points) / card.double + math.log2(card.odds)
+        return ThresholdKeys(value=1 / (1 + 2 ** min(max(doublings, -30), 30)))
 
     @property
     def for_prediction(self) -> bool:

@@ -75,7 +75,7 @@ def test_the_safest_rows_going_bad_is_an_alarm(kind, name, models):
     assert [(own["period"], own["grade"]) for own in found] == [("202602", 1)]
     assert f"{name}: the observed rate is" in text_of(report)
     assert f"Alarm in 202602: the event rate of {name.lower()} is" in repr(report)
-    assert set(report.tables["grade_rates"].iloc[:, 0]) == {"202602", "202603"}
+    assert set(report.tables["grade_rates"].iloc[:, 0]) == {"202602", "202603", "202601 – 202603"}
 
 
 def test_a_misfit_that_the_model_was_built_with_is_no_alarm():
@@ -119,3 +119,16 @@ def test_a_model_of_format_1_gets_shares_and_rates_but_no_effects():
     assert sum(own.n for own in period.grades) == period.rows_scored
     assert all(np.isnan(own.effect) for own in period.shifts.values())
     assert "Effect on the mean" not in text_of(report)
+
+
+def test_a_small_lasting_gap_shows_in_the_periods_together(models):
+    year = pd.concat(
+        simulated(seed, 250, intercept=-1.55).assign(month=f"2024-{seed:02}")
+        for seed in range(1, 13)
+    )
+    report = monitor(models["card"], year, "month")
+    found = report.results
+    scored = models["card"].predict(year).dropna(subset="probability")
+    assert found.together[-1].expected == pytest.approx(scored.probability.mean())
+    assert "2024-01 – 2024-12" in {own.figures.get("period") for own in found.findings}
+    assert f"Over those periods, {scored.y.mean():.1%} had the event" in text_of(report)

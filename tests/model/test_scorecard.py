@@ -232,6 +232,37 @@ def test_a_few_blanks_join_a_bin_and_what_training_lacked_is_not_scored(tmp_path
         load_model(tmp_path)
 
 
+def test_a_column_that_marks_only_some_bad_rows_is_a_leak():
+    frame = loans().assign(recovered=lambda own: own.y * (own.index % 3 == 0))
+    leaky, sound = (analyze(CARD | CODED, own) for own in (frame, loans()))
+    assert "A bin of recovered holds almost only bad rows" in text_of(leaky)
+    assert "leakage" not in dict(codes(sound))
+
+
+def test_a_card_without_characteristics_says_so():
+    frame = loans(0, 400).assign(rare=lambda own: own.index < 4)
+    analysis = analyze(CARD | {"predictors": ["rare"]}, frame)
+    assert "No characteristic stayed" in text_of(analysis, ".answer")
+    assert analysis.model.predict(frame).score.nunique() == 1
+
+
+def test_a_cutoff_is_the_threshold_and_exports_avoid_the_tables_own_grade():
+    frame = loans().assign(grade="A")
+    analysis = analyze(CARD | FIXED | {"scorecard": {"cutoff": 520}}, frame)
+    scored = analysis.model.predict(frame).query("abs(card_score - 520) > 2")
+    assert ((scored.predicted == "1") == (scored.card_score < 520)).all()
+    assert "AS card_grade" in analysis.model.export("sql", table="t")
+
+
+def test_a_grades_interval_under_a_population_rate_is_near_that_of_its_log_odds():
+    spec = CARD | FIXED | {"outcome": {"column": "y", "population_rate": 0.03}}
+    own = analyze(spec, loans()).results.scorecard.grades[-1]
+    width = 2 * 1.96 * np.sqrt(1 / own.events + 1 / (own.n - own.events))
+    assert np.log(own.high / (1 - own.high) / own.low * (1 - own.low)) == pytest.approx(
+        width, rel=0.2
+    )
+
+
 def test_the_command_and_page_one(tmp_path):
     loans().rename(columns={"g": "Marital_Status"}).to_csv(tmp_path / "t.csv", index=False)
     asked = "--outcome", "y", "--for", "scorecard", "--format", "html", "--out", tmp_path / "out"

@@ -261,7 +261,7 @@ _IN_WORDS: dict[FindingCode, str] = {
     "offset_alone": "To validate the offset as it stands, replace offset with "
     "given: {intercept: 0, coefficients: {COLUMN: 1}}.",
     "outcome_reversed": "Check how the outcome is coded before using this model.",
-    "one_bin": "Give it cuts, as in {woe: COLUMN, cuts: [1]}, or drop it.",
+    "one_bin": "Check any monotonic, which is the direction of the bad rate. Or give it cuts.",
     "protected_characteristic": "If it is protected, list it under exclude and under subgroups.",
     "wrong_sign": "Drop it, or the characteristic that it overlaps with.",
     "smooth_is_better": "To predict, add --for prediction, or write model: {estimator: smooth}.",

@@ -33,7 +33,6 @@ from logitreport.model.expression import (
 )
 from logitreport.model.saved.record import SavedModel
 from logitreport.model.saved.refusals import Reason, may_be_blank, refusals
-from logitreport.model.scorecard.card import card_columns
 
 LARGEST_POWER = 700  # of e; PostgreSQL raises an error a little beyond it, in either direction
 WORDS: dict[Reason, str] = {
@@ -174,7 +173,7 @@ def _card(model: SavedModel) -> tuple[list[Stage], dict[str, Expression]]:
     return [
         Stage("card", "The scorecard: each characteristic's points.", points),
         Stage("total", "The score is their sum.", [score]),
-    ], dict(zip(card_columns(model.variables), marks, strict=True))
+    ], dict(zip(card.columns, marks, strict=True))
 
 
 def _notes(model: SavedModel) -> Iterator[str]:

@@ -38,6 +38,7 @@ class Card:
     scale: Scale
     points: dict[str, tuple[int, ...]]  # by characteristic, for each bin
     neutral: float  # what a characteristic gives for no evidence; the score, if there are none
+    columns: tuple[str, str] = ("score", "grade")  # for exports, to suit the training table
     grade_floors: tuple[int, ...] = ()  # the lowest score of each grade but the last
     grade_shares: tuple[float, ...] = ()  # of the training rows
     grade_risks: tuple[float, ...] = ()  # their mean probability

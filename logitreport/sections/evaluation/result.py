@@ -131,7 +131,7 @@ def _overlooked(study: Study, held_out: Performance) -> Iterator[Finding]:
         found = held_out.classes.items()
         if names := [name for name, own in found if own["sensitivity"].value < FEW_FOUND]:
             yield Finding("overlooked_class", "note", None, {"classes": names})
-    elif "threshold" not in study.job.written:
+    elif "threshold" not in study.job.written and study.spec.scorecard is None:
         for side in ("sensitivity", "specificity"):
             if (value := held_out.metrics[side].value) < FEW_FOUND:
                 yield Finding("threshold", "note", None, {"metric": side, "value": value})

@@ -1,13 +1,14 @@
 """What monitoring concludes: findings, and the saved model's checks applied to new rows."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from logitreport.data.cells.codes import REPEATED
 from logitreport.errors import Finding
 from logitreport.model.saved.record import Baseline, HeldOut, SavedModel
 from logitreport.sections.findings.checks import Check, by_urgency, forbidden, within
 from logitreport.sections.monitoring.drift import FALSE_ALARMS, Drift, PeriodResult
+from logitreport.sections.monitoring.grades import GradeRate
 from logitreport.spec.base import Limits
 from logitreport.stats.metrics.scored import Metric
 from logitreport.stats.uncertainty import critical_value
@@ -133,17 +134,25 @@ def _performance_drops(
             yield Finding("performance_drop", "warning", None, figures | before)
 
 
-def _unexpected_rates(model: SavedModel, name: str, period: PeriodResult) -> Iterator[Finding]:
-    if _lacks_an_outcome(period):  # which is already an alarm, and the better description
-        return
-    for own in filter(None, [period.all_grades, *(period.grades or ())]):
-        if own.alarm:
+def _unexpected_rates(
+    model: SavedModel, name: str, rates: Iterable[GradeRate | None]
+) -> Iterator[Finding]:
+    for own in rates:
+        if own and own.alarm:
             place = {"period": name, "grade": own.grade, "of_card": model.card is not None}
-            rates = {"observed": own.observed, "expected": own.expected}
-            yield Finding("unexpected_rate", "warning", None, place | rates)
+            figures = {"observed": own.observed, "expected": own.expected}
+            yield Finding("unexpected_rate", "warning", None, place | figures)
 
 
-def find(model: SavedModel, periods: Periods, new_levels: dict[str, list[str]]) -> list[Finding]:
+def span_of(periods: Periods) -> str:
+    """A name for the complete periods together."""
+    first, *_, last = (name for name, own in periods.items() if own.outcomes_complete)
+    return f"{first} – {last}"
+
+
+def find(
+    model: SavedModel, periods: Periods, together: list[GradeRate], new_levels: dict[str, list[str]]
+) -> list[Finding]:
     found: list[Finding] = []
     expected_loss = sum(b.counts[-1] / sum(b.counts) for b in model.baselines.values()) * (
         model.spec.missing.kind == "drop"
@@ -155,7 +164,10 @@ def find(model: SavedModel, periods: Periods, new_levels: dict[str, list[str]]) 
             figures = {"period": name, "share": period.unscored}
             found.append(Finding("unscored", "warning", None, figures))
         found += _performance_drops(model, name, period, len(periods))
-        found += _unexpected_rates(model, name, period)
+        if not _lacks_an_outcome(period):  # which is already an alarm, and the better description
+            found += _unexpected_rates(model, name, [period.all_grades, *(period.grades or ())])
+    if together and not any(map(_lacks_an_outcome, periods.values())):
+        found += _unexpected_rates(model, span_of(periods), together)
     return by_urgency(found)
 
 

@@ -29,6 +29,7 @@ from logitreport.stats.metrics.scored import Scored
 from logitreport.stats.uncertainty import Sampling, critical_value
 
 FEW_MISSING_OUTCOMES = 0.05  # up to this share of a period's rows, it counts as complete
+POOLED_SHARE = 2  # the periods together may raise half as many false alarms as they do apart
 FEWEST_FOR_A_MEAN = 30  # independent rows, before their spread can set its limits
 
 
@@ -221,6 +222,14 @@ class NewRows:
         margin = critical_value(1 - FALSE_ALARMS / periods) * float(np.sqrt(variance))
         lowest, highest = (0.0, 1.0) if self._points is None else (-np.inf, np.inf)
         return MeanScore(mean, before, max(before - margin, lowest), min(before + margin, highest))
+
+    def together(self, periods: list[Period]) -> list[GradeRate]:
+        """Each grade and then all rows, over several periods, which show a small, lasting gap."""
+        if len(periods) < 2 or self.model.outcome.classes:
+            return []
+        rows = np.concatenate([own.rows for own in periods])
+        judged = self._with_outcomes(rows[self.scores.scored[rows]])
+        return self._grade_rates(*judged, POOLED_SHARE) if judged else []
 
     def period(self, period: Period, periods: int) -> PeriodResult:
         model, rows, classes = self.model, period.rows, self.model.outcome.classes

@@ -18,6 +18,7 @@ from logitreport.document.numbers import (
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
 from logitreport.sections.exhibits import calibration_chart
+from logitreport.sections.monitoring.alarms import span_of
 from logitreport.sections.monitoring.grades import GradeRate
 from logitreport.sections.monitoring.result import MonitorResults
 from logitreport.sections.monitoring.shifts import BinShift
@@ -108,7 +109,7 @@ def _rate_name(r: MonitorResults, say: Words) -> Markup:
 
 
 def grade_rates(r: MonitorResults, say: Words) -> Table | None:
-    """Of the latest complete period, and of the last few before it that raised an alarm."""
+    """Of the latest complete period, the last few before it that raised an alarm, and all."""
     graded, floors = _graded(r), r.reference.grade_floors
     if (latest := _latest(list(graded))) is None:
         return None
@@ -125,22 +126,26 @@ def grade_rates(r: MonitorResults, say: Words) -> Table | None:
             "to be exact, so an alarm needs more: a rate outside the limits."
         ),
     )
-    caption = caption if alarmed else _in_period(caption, latest, r, say)
+    shown = {
+        name: [*graded[name], r.periods[name].all_grades]
+        for name in [latest, *reversed(alarmed[-MOST_EARLIER_ALARMS:])]
+    }
+    shown |= {span_of(r.periods): [*r.together]} if r.together else {}
+    several = len(shown) > 1
+    caption = caption if several else _in_period(caption, latest, r, say)
     table = Table("grade_rates", caption, note, folded=False, whole=15)
     table.over(("", 1 + bool(floors)), (say("Share"), 2), ("", 1), (_rate_name(r, say), 3), ("", 1))
     table.head(say("Risk group") if floors is None else say("Grade"))
     table.head(*[say("Scores")] * bool(floors), say("In training"), say("Now"))
     table.head(say("Events / n") if floors is None else say("Bad / n"))
     table.head(say("Expected"), say("Observed"), say("Alarm limits"), "p")
-    for name in [latest, *reversed(alarmed[-MOST_EARLIER_ALARMS:])]:
-        if alarmed:
+    for name, rates in shown.items():
+        if several:
             table.row(name, style="group strong")
-        for own in filter(None, [*graded[name], r.periods[name].all_grades]):
+        for own in filter(None, rates):
             if not own.n and not own.share_in_training:
                 continue
-            style = "indent " * bool(alarmed) + (
-                "fail" if own.alarm else "strong" * (not own.grade)
-            )
+            style = "indent " * several + ("fail" if own.alarm else "strong" * (not own.grade))
             table.row(str(own.grade) if own.grade else say("All rows"), style=style)
             table.add(*[score_band(own.grade, floors)] if floors else ())
             table.add(percent(own.share_in_training), percent(own.share), out_of(own.events, own.n))

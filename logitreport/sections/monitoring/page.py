@@ -29,6 +29,7 @@ from logitreport.sections.study.performance import Performance
 from logitreport.text import to_translate
 
 MOST_CLASSES_LISTED = 6
+UNTESTABLE = 1.0  # a chance limit that even a gross shift would stay under
 BAND_NAMES = {
     "stable": to_translate("Stable"),
     "moderate": to_translate("Moderate"),
@@ -48,6 +49,8 @@ def _drift_cells(drift: Drift, say: Words) -> tuple[str, ...]:
     verdict: str = say("Within chance")
     if not is_known(drift.psi):
         verdict = "—"
+    elif not drift.alarm and drift.chance_limit > UNTESTABLE:
+        verdict = say("Too few rows")
     elif drift.alarm or drift.band == "stable":
         verdict = say(BAND_NAMES[drift.band])
     return fixed(drift.psi, 3), fixed(drift.chance_limit, 3), verdict

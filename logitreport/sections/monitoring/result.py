@@ -9,6 +9,7 @@ from logitreport.model.saved.record import HeldOut
 from logitreport.sections.appendix.result import Run
 from logitreport.sections.findings.checks import Check
 from logitreport.sections.monitoring.drift import PeriodResult
+from logitreport.sections.monitoring.grades import GradeRate
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class MonitorResults:
     data: NewData
     reference: Reference
     periods: dict[str, PeriodResult]
+    together: list[GradeRate]  # over the complete periods, if there are several; all rows last
     limits: dict[str, dict[str, tuple[float, float]]]  # of each metric's alarm, by period
     findings: list[Finding]
     alarms: list[FindingCode]

@@ -207,7 +207,7 @@ def _bin_charts(r: Results, say: Words) -> Figure:
 def _figures(r: Results, say: Words) -> dict[str, Figure | None]:
     card = card_of_results(r)
     if card.cutoff is None:
-        return {}
+        return {"bins": None, "scores": None}
     spread, note = card.spread, sentences(say.held_out(), say("Dashes mark the summary’s cut-off."))
     figure = Figure(say("The scores, and what a cut-off does"), note, 2)
     shares, labels = (spread.goods, spread.bads), (say("Good"), say("Bad"))

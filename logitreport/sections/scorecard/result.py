@@ -12,6 +12,7 @@ from logitreport.model.scorecard.card import Card
 from logitreport.model.scorecard.screening import Reason, Screened, binning_of, wrong_signs
 from logitreport.model.terms.term import Term
 from logitreport.plain import PAGE_ONLY, count
+from logitreport.sections.data.result import DATA, LEAKAGE_AUC
 from logitreport.sections.part import Part
 from logitreport.sections.scorecard.scores import Cutoff, Grade, SampleScores, Scores, Spread
 from logitreport.sections.study.study import Study
@@ -21,6 +22,7 @@ PROTECTED = re.compile(
     r"\b(sex|gender|(fe)?male|race|black|hispanic|ethnic(ity)?|minority|religion|marital|married"
     r"|nationality|disab(led|ility)|pregnan(t|cy))\b|성별|인종|종교|국적|혼인|결혼|장애"
 )
+LEAKED_ROWS, LEAKED_RATE = 30, 0.98  # a bin that marks bad rows as only hindsight could
 OVERLAP = 0.5  # a correlation of two characteristics' weights of evidence
 
 
@@ -161,7 +163,17 @@ def findings(study: Study, result: Scorecard) -> Iterator[Finding]:
         points = [own.points for own in result.characteristics[term.variables[0]].bins]
         if min(points) < max(points):
             yield Finding("wrong_sign", "warning", term.variables[0])
-    for name in result.characteristics:
+    for name, card in result.characteristics.items():
+        doomed = sum(b.n for b in card.bins if b.n >= LEAKED_ROWS and b.events >= LEAKED_RATE * b.n)
+        alone = DATA.of(study).predictors[name].auc
+        if (
+            doomed
+            and study.train.events < study.train.total / 2
+            and abs(alone - 0.5) <= LEAKAGE_AUC - 0.5
+        ):
+            yield Finding(
+                "leakage", "warning", name, {"auc": max(alone, 1 - alone), "rows": doomed}
+            )
         if PROTECTED.search(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).casefold()):
             yield Finding("protected_characteristic", "note", name)
     for name, own in result.dropped.items() if study.spec.predictors else ():

@@ -131,7 +131,7 @@ class Study:
         predictors: dict[ModelName, Predictor] = {**self.fit.models}
         predictors |= {ModelName(name): score for name, score in self.existing_scores.items()}
         held_out = self.fit.cross_validate()
-        return Predictions(self.split, predictors, held_out, self.spec.threshold, self.level)
+        return Predictions(self.split, predictors, held_out, self.spec.threshold_in_use, self.level)
 
     @cached_property
     def landmarks(self) -> dict[str, Landmarks]:

@@ -12,7 +12,7 @@ from logitreport.stats.metrics import calibration
 from logitreport.stats.metrics.ranking import Ranking
 from logitreport.stats.uncertainty import Sampling, critical_value, p_value
 
-FEWEST_ROWS_AN_INTERCEPT = 10
+FEWEST_ROWS_AN_INTERCEPT, FEWEST_FOR_A_VARIANCE = 10, 5
 # Over 1, since without signal the cross-validated AUC also has a long lower tail.
 MOST_NOISE = 1.5
 
@@ -93,12 +93,15 @@ class Scored:
 
     @property
     def effective_size(self) -> float:
-        """For an event rate: Kish's, or less where rows of a cluster resemble each other."""
-        total = self.w.sum()
+        """For an event rate, from its variance under the design. Where few events or clusters make
+        that unsteady, no more than Kish's."""
+        total, seen = self.w.sum(), self.sampling.observations
         size, rate = total**2 / (self.w @ self.sampling.weight_each), self.w @ self.y / total
-        if self.sampling.cluster is not None and 0 < rate < 1:
+        if self.sampling.robust and 0 < rate < 1:
             variance = self.sampling.variance((self.y - rate) / total)
-            size = min(size, rate * (1 - rate) / variance) if variance > 0 else size
+            by_design = rate * (1 - rate) / variance if variance > 0 else size
+            steady = min(seen @ self.y, seen @ (1 - self.y)) >= FEWEST_FOR_A_VARIANCE
+            size = by_design if steady and self.sampling.cluster is None else min(size, by_design)
         return float(size)
 
     @property
