@@ -224,7 +224,7 @@ def test_a_few_blanks_join_a_bin_and_what_training_lacked_is_not_scored(tmp_path
     new = frame[:3].assign(g=["west", "west", "nowhere"], age=[40, None, 40])
     scored = load_model(tmp_path).predict(new)
     assert scored[["score", "grade", "probability"]].isna().sum(axis=1).tolist() == [0, 3, 3]
-    assert load_model(tmp_path).predict(new.assign(grade="A")).card_score[0] == scored.score[0]
+    assert load_model(tmp_path).predict(new.assign(grade="A")).card_grade[0] == scored.grade[0]
     stored = json.loads((tmp_path / "model.json").read_text("utf-8"))
     stored["card"]["points"]["a"].pop()
     (tmp_path / "model.json").write_text(json.dumps(stored), "utf-8")
@@ -249,8 +249,8 @@ def test_a_card_without_characteristics_says_so():
 def test_a_cutoff_is_the_threshold_and_exports_avoid_the_tables_own_grade():
     frame = loans().assign(grade="A")
     analysis = analyze(CARD | FIXED | {"scorecard": {"cutoff": 520}}, frame)
-    scored = analysis.model.predict(frame).query("abs(card_score - 520) > 2")
-    assert ((scored.predicted == "1") == (scored.card_score < 520)).all()
+    scored = analysis.model.predict(frame).query("abs(score - 520) > 2")
+    assert ((scored.predicted == "1") == (scored.score < 520)).all()
     assert "AS card_grade" in analysis.model.export("sql", table="t")
 
 

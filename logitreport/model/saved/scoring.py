@@ -20,7 +20,6 @@ from logitreport.errors import InputError, shown
 from logitreport.model.saved.reach import reach_of
 from logitreport.model.saved.reasons import contributions, leading, reason_columns
 from logitreport.model.saved.record import SavedModel
-from logitreport.model.scorecard.card import card_columns
 from logitreport.model.terms.coding import Coding
 from logitreport.spec.data_keys import ReadKeys, VariableKeys
 from logitreport.stats.arrays import Bools, Floats, Ints, Values, linear_predictor
@@ -282,7 +281,8 @@ class Scorer:
     def number_columns(self, table: Table) -> list[str]:
         classes = self.model.outcome.classes
         chances = [f"probability_{own}" for own in classes.names] if classes else ["probability"]
-        return [*chances, *(card_columns(table.columns) if self.model.card else ())]
+        card = self.model.card
+        return [*chances, *(card.beside(table.columns).columns if card else ())]
 
     @staticmethod
     def text_columns(reasons: int) -> list[str]:

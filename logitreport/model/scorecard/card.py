@@ -38,10 +38,16 @@ class Card:
     scale: Scale
     points: dict[str, tuple[int, ...]]  # by characteristic, for each bin
     neutral: float  # what a characteristic gives for no evidence; the score, if there are none
-    columns: tuple[str, str] = ("score", "grade")  # for exports, to suit the training table
+    columns: tuple[str, str] = ("score", "grade")  # as they are called in scored tables
     grade_floors: tuple[int, ...] = ()  # the lowest score of each grade but the last
     grade_shares: tuple[float, ...] = ()  # of the training rows
     grade_risks: tuple[float, ...] = ()  # their mean probability
+
+    def beside(self, others: Iterable[str]) -> "Card":
+        """Loan tables often have a score or a grade of their own, which may even be a predictor."""
+        taken = set(map(name_key, others))
+        score, grade = (f"card_{own}" if own in taken else own for own in self.columns)
+        return replace(self, columns=(score, grade))
 
     def scores(self, encoding: Encoding, columns: Mapping[str, Values], rows: int) -> Floats:
         total = np.full(rows, 0.0 if self.points else self.neutral)
@@ -110,9 +116,3 @@ def card_of(fitted: Fitted, keys: ScorecardKeys) -> Card:
     risks = np.where(sizes > 0, expected / sizes.clip(1e-300), at_edges)
     shares = sizes / sizes.sum()
     return replace(card, grade_shares=tuple(shares.tolist()), grade_risks=tuple(risks.tolist()))
-
-
-def card_columns(beside: Iterable[str]) -> tuple[str, str]:
-    """Loan tables often have a score or a grade of their own, which may even be a predictor."""
-    taken = any(name_key(name) in ("score", "grade") for name in beside)
-    return ("card_score", "card_grade") if taken else ("score", "grade")

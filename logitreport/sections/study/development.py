@@ -16,7 +16,7 @@ from logitreport.model.preparation import Prepared
 from logitreport.model.procedure import Procedure, Trained
 from logitreport.model.rebalance import Rebalancing
 from logitreport.model.references import References
-from logitreport.model.scorecard.card import Card, card_columns, card_of
+from logitreport.model.scorecard.card import Card, card_of
 from logitreport.model.scorecard.screening import Screening
 from logitreport.model.smooth import Smoothing
 from logitreport.model.terms.encoding import Design
@@ -83,9 +83,7 @@ class Development:
     @cached_property
     def card(self) -> Card | None:
         keys = self._spec.scorecard
-        if keys is None:
-            return None
-        return replace(card_of(self.final, keys), columns=card_columns(self._columns))
+        return None if keys is None else card_of(self.final, keys).beside(self._columns)
 
     def focused(self, focus: int) -> Self:
         _ = self.estimates, self.inference, self.models  # for the copy to share
