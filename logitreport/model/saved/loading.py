@@ -70,7 +70,7 @@ def _is_sound_card(card: Card, encoding: Encoding) -> bool:
     return (
         bins == {name: len(own) for name, own in card.points.items()}
         and _rises(card.grade_floors[::-1])
-        and len(card.grade_floors) + 1 == len(card.grade_shares) == len(card.grade_risks)
+        and len(card.grade_floors) + 1 == len(card.grade_shares)
     )
 
 

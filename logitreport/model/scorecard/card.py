@@ -12,7 +12,8 @@ from logitreport.model.scorecard.screening import binning_of
 from logitreport.model.terms.encoding import Encoding
 from logitreport.spec.base import name_key
 from logitreport.spec.scorecard_keys import ScorecardKeys
-from logitreport.stats.arrays import Floats, Ints, Values, sigmoid
+from logitreport.stats.arrays import Floats, Ints, Values
+from logitreport.stats.metrics.calibration import LIMIT
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class Scale:
     def score(self, log_odds: Floats) -> Floats:
         return self.points - self.factor * (log_odds + math.log(self.odds))
 
+    def whole_score(self, log_odds: Floats) -> Floats:
+        """For a fold's model, which has no points of its own."""
+        return np.round(self.score(log_odds.clip(-LIMIT, LIMIT)))
+
 
 @dataclass(frozen=True)
 class Card:
@@ -41,7 +46,6 @@ class Card:
     columns: tuple[str, str] = ("score", "grade")  # as they are called in scored tables
     grade_floors: tuple[int, ...] = ()  # the lowest score of each grade but the last
     grade_shares: tuple[float, ...] = ()  # of the training rows
-    grade_risks: tuple[float, ...] = ()  # their mean probability
 
     def beside(self, others: Iterable[str]) -> "Card":
         """Loan tables often have a score or a grade of their own, which may even be a predictor."""
@@ -107,12 +111,5 @@ def card_of(fitted: Fitted, keys: ScorecardKeys) -> Card:
     scores = card.scores(fitted.encoding, rows.columns, len(rows))
     floors = keys.grade_cuts or _even_floors(scores, rows.w, keys.grades)
     card = replace(card, grade_floors=tuple(sorted(floors, reverse=True)))
-    grades, count = card.grades(scores) - 1, len(floors) + 1
-    sizes = np.bincount(grades, rows.w, count)
-    expected = np.bincount(grades, rows.w * sigmoid(fitted.own_log_odds), count)
-    # A grade that the user cut and no row reached has the risk at its edge.
-    edges = np.array([*card.grade_floors, min(floors, default=card.neutral)], dtype=float)
-    at_edges = sigmoid((keys.points - edges) / card.scale.factor - math.log(keys.odds))
-    risks = np.where(sizes > 0, expected / sizes.clip(1e-300), at_edges)
-    shares = sizes / sizes.sum()
-    return replace(card, grade_shares=tuple(shares.tolist()), grade_risks=tuple(risks.tolist()))
+    sizes = np.bincount(card.grades(scores) - 1, rows.w, len(floors) + 1)
+    return replace(card, grade_shares=tuple((sizes / sizes.sum()).tolist()))

@@ -2,35 +2,19 @@
 
 from logitreport.document.tables import Table
 from logitreport.document.words import Words
-from logitreport.sections.appendix.checklists import SECTION_NAMES, Items, checklist_table
+from logitreport.sections.appendix.checklists import SECTION_NAMES, TRIPOD, Items, checklist_table
 from logitreport.sections.external.result import ValidationResults
 from logitreport.text import to_translate
 
+_AS_IN_DEVELOPMENT = {item[0]: item for item in TRIPOD}
+
+
+def _shared(*numbers: str) -> Items:
+    return tuple(_AS_IN_DEVELOPMENT[own] for own in numbers)
+
+
 ITEMS: Items = (
-    (
-        "1–4",
-        to_translate("Title, abstract, background, aims"),
-        ["summary"],
-        to_translate("The setting, intended use and users"),
-    ),
-    (
-        "5–6",
-        to_translate("Source of data, participants"),
-        [],
-        to_translate("Design, dates, eligibility, treatments"),
-    ),
-    (
-        "7, 11",
-        to_translate("Preparation, missing data"),
-        ["data"],
-        to_translate("Earlier cleaning, and why values are missing"),
-    ),
-    (
-        "8–9",
-        to_translate("Outcome and predictors"),
-        ["data"],
-        to_translate("Definitions, timing and blinding"),
-    ),
+    *_shared("1–4", "5–6", "7, 11", "8–9"),
     ("10", to_translate("Sample size"), ["summary"], to_translate("How the size was arrived at")),
     (
         "12e–g",
@@ -44,37 +28,21 @@ ITEMS: Items = (
         [],
         to_translate("Differences between centres; any rebalancing"),
     ),
-    ("14", to_translate("Fairness"), ["subgroups"], to_translate("Which groups matter, and why")),
+    *_shared("14"),
     (
         "16, 20c",
         to_translate("Differences from the development data"),
         [],
         to_translate("Its setting, definitions and characteristics"),
     ),
-    (
-        "17–19",
-        to_translate("Ethics, open science, involvement"),
-        ["appendix"],
-        to_translate("Approval, funding, protocol, data sharing"),
-    ),
-    (
-        "20–21",
-        to_translate("Flow and characteristics"),
-        ["data"],
-        to_translate("Exclusions before this table was made"),
-    ),
+    *_shared("17–19", "20–21"),
     (
         "23–24",
         to_translate("Performance, updating"),
         ["evaluation"],
         to_translate("Any update that was adopted"),
     ),
-    (
-        "25–27",
-        to_translate("Interpretation, limits, use"),
-        ["summary"],
-        to_translate("Other evidence, and next steps"),
-    ),
+    *_shared("25–27"),
 )
 
 

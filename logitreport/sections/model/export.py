@@ -13,7 +13,6 @@ from logitreport.sections.evaluation.result import EVALUATION
 from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import sigmoid, weighted_mean
 from logitreport.stats.distribution import Distribution
-from logitreport.stats.metrics.calibration import LIMIT
 from logitreport.stats.metrics.rates import rates_by_group
 
 SETTINGS = {
@@ -60,8 +59,8 @@ def _held_out_groups(study: Study, model: Model) -> tuple[HeldOutGroup, ...]:
     held = study.predictions.final
     if (card := model.card) is None:
         groups = model.score_baseline.groups(held.p)
-    else:  # by the scale, since a fold's model has no points of its own
-        groups = card.grades(np.round(card.scale.score(held.log_odds.clip(-LIMIT, LIMIT)))) - 1
+    else:
+        groups = card.grades(card.scale.whole_score(held.log_odds)) - 1
     return tuple(
         HeldOutGroup(*np.nan_to_num([own.size, own.expected, own.observed]).tolist())
         for own in rates_by_group(held, groups, len(model.group_shares))

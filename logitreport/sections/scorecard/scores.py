@@ -13,7 +13,6 @@ from logitreport.sections.evaluation.result import EVALUATION
 from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import Bools, Floats, logit, weighted_mean
 from logitreport.stats.binning import round_number
-from logitreport.stats.metrics.calibration import LIMIT
 from logitreport.stats.metrics.classification import clopper_pearson
 from logitreport.stats.metrics.drift import psi
 from logitreport.stats.metrics.scored import Metric
@@ -82,7 +81,7 @@ class Scores:
         self.study, self.card, predictions = study, card, study.predictions
         self.scored, encoding = predictions.scored[FINAL], study.fit.final.encoding
         self.points = {
-            sample: np.round(card.scale.score(self.scored[sample].log_odds.clip(-LIMIT, LIMIT)))
+            sample: card.scale.whole_score(self.scored[sample].log_odds)
             if sample == "cross_validation"
             else card.scores(encoding, rows.columns, len(rows))
             for sample, rows in predictions.samples.items()
