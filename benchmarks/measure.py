@@ -61,14 +61,14 @@ def logitreport(*arguments: object, repeats: int = 1) -> Timing:
     return process(sys.executable, "-m", "logitreport", *arguments, "--quiet", repeats=repeats)
 
 
-def rscript(task: str, *arguments: object, repeats: int = 1) -> Timing:
+def rscript(task: str, *arguments: object, repeats: int = 1, script: str = "peers.R") -> Timing:
     program = os.environ.get("LOGISTF_RSCRIPT" if task == "firth" else "RSCRIPT", "Rscript")
-    return process(program, HERE / "peers.R", task, *arguments, repeats=repeats)
+    return process(program, HERE / script, task, *arguments, repeats=repeats)
 
 
-def r_peer(task: str, *arguments: object) -> Timing:
+def r_peer(task: str, *arguments: object, script: str = "peers.R") -> Timing:
     """R's own time for the step, without its start-up or reading."""
-    whole = rscript(task, *arguments)
+    whole = rscript(task, *arguments, script=script)
     seconds, *answer = json.loads(str(whole.answer).strip().splitlines()[-1])
     return Timing(seconds, answer, whole.gigabytes)
 

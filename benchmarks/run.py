@@ -10,11 +10,11 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from contest import Contest, spec_file, study
 from measure import (
     ATTRITION,
     DATA,
@@ -30,54 +30,20 @@ from measure import (
 from scaling import cliffs, growth
 
 from logitreport import analyze
-from logitreport.data.formats.source import read_job_table
 from logitreport.model.fitting import fit_design
-from logitreport.model.preparation import prepare
 from logitreport.model.selection import Selector
 from logitreport.parallel import computing
 from logitreport.sections.evaluation import bootstrap as bootstrap_section
 from logitreport.sections.study.study import Study
-from logitreport.spec.load import load_job
 from logitreport.stats.fitting.binomial import Binomial
 from logitreport.stats.fitting.newton import fit as newton_fit
 
 STEPWISE = ["forward_aic", "backward_aic", "forward_bic", "backward_bic"]
 
 
-@dataclass(frozen=True)
-class Contest:
-    work: str
-    peer: str
-    ours: Timing
-    theirs: Timing
-    target: float
-    tolerance: float | None = None  # relative, between the two answers
-
-    def __str__(self) -> str:
-        ratio = self.theirs.seconds / self.ours.seconds
-        agree = "not compared"
-        if self.tolerance is not None:
-            same = np.allclose(self.ours.answer, self.theirs.answer, rtol=self.tolerance, atol=0)
-            agree = "agree" if same else f"DIFFER: {self.ours.answer}, {self.theirs.answer}"
-        verdict = f"{self.target:,g}×" + ("" if ratio >= self.target else " MISSED")
-        cells = [self.work, f"{self.ours.seconds:.3g} s", self.peer, f"{self.theirs.seconds:.3g} s"]
-        return "| " + " | ".join([*cells, f"{ratio:,.1f}×", verdict, agree]) + " |"
-
-
-def study(data: Path | pd.DataFrame, outcome: str, **keys: object) -> Study:
-    job = load_job({"outcome": outcome, **keys})
-    return Study(job, prepare(job, lambda: read_job_table(job, data)))
-
-
 def selector(of: Study) -> Selector:
     procedure = of.fit.procedure
     return procedure.selector(procedure.design(of.terms, of.train))
-
-
-def spec_file(folder: Path, name: str, keys: dict[str, object]) -> Path:
-    path = folder / f"{name}.yaml"
-    path.write_text(json.dumps(keys))
-    return path
 
 
 def reports(folder: Path) -> Iterator[Contest]:
