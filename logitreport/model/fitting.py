@@ -12,11 +12,12 @@ from logitreport.model.family import Prediction
 from logitreport.model.imputation.filler import Filler
 from logitreport.model.terms.encoding import Design, Encoding
 from logitreport.model.terms.term import Term
+from logitreport.model.unpenalised import WARM, Unpenalised
 from logitreport.spec.analysis_keys import ModelKeys
-from logitreport.stats.arrays import Floats, Ints, Values, linear_predictor, logit, sigmoid
+from logitreport.stats.arrays import Floats, Ints, Values, logit, sigmoid
 from logitreport.stats.fitting.binomial import Binomial, fit_intercept
 from logitreport.stats.fitting.estimates import Estimates
-from logitreport.stats.fitting.firth import Factor, FirthLikelihood
+from logitreport.stats.fitting.firth import FirthLikelihood
 from logitreport.stats.fitting.inference import Inference
 from logitreport.stats.fitting.likelihood import Likelihood
 from logitreport.stats.fitting.many_classes import ManyClasses, PenalisedClasses
@@ -26,13 +27,11 @@ from logitreport.stats.fitting.ordinal import Ordinal
 from logitreport.stats.fitting.rank import Basis, independent_columns
 from logitreport.stats.fitting.separation import (
     Separation,
-    find_separation,
-    find_separation_of_classes,
+    is_plainly_separated,
 )
+from logitreport.stats.matrix import linear_predictor
 
-# Refits are used for their coefficients alone, which the last Newton step makes good to this.
-WARM = 1e-7
-MANY_LEVELS = 8
+MANY_SEPARATED = 0.1  # of the rows
 
 Estimator = Literal["auto", "ml", "firth"]
 EstimatorUsed = Literal["ml", "firth", "smooth", "ridge"]
@@ -48,8 +47,7 @@ class Fitted:
 
     design: Design
     basis: Basis
-    ml: Fit
-    separation: Separation | None
+    unpenalised: Unpenalised
     fit: Fit
     beta: Floats  # for probabilities: under Firth, with the intercept refitted
     inner: "Fitted | None" = None  # the fit to these very rows, if `beta` is pooled or shifted
@@ -58,8 +56,17 @@ class Fitted:
     focus: int | None = None
 
     @property
+    def ml(self) -> Fit:
+        return self.unpenalised.found[0]
+
+    @property
+    def separation(self) -> Separation | None:
+        return self.unpenalised.found[1]
+
+    @property
     def of_classes(self) -> ManyClasses | None:
-        return self.ml.likelihood if isinstance(self.ml.likelihood, ManyClasses) else None
+        plain = self.unpenalised.likelihood
+        return plain if isinstance(plain, ManyClasses) else None
 
     def focused(self, focus: int | None) -> Self:
         return self if focus == self.focus else replace(self, focus=focus)
@@ -81,7 +88,7 @@ class Fitted:
 
     @property
     def estimator(self) -> EstimatorUsed:
-        return "ml" if self.fit is self.ml else "firth"
+        return "firth" if self.fit.likelihood.penalised else "ml"
 
     @property
     def parameters(self) -> int:
@@ -110,7 +117,7 @@ class Fitted:
         """Without any penalty, at the estimates."""
         if self.estimator == "ml":
             return self.ml_deviance
-        return float(self.ml.likelihood.evaluate(self.fit.beta[None])[0][0])
+        return float(self.unpenalised.likelihood.evaluate(self.fit.beta[None])[0][0])
 
     @cached_property
     def blocks(self) -> dict[Term, Ints]:
@@ -154,14 +161,15 @@ class Fitted:
 
     @cached_property
     def own_log_odds(self) -> Floats:
-        return linear_predictor(self.design.x, self.beta, self.design.rows.offset)
+        return linear_predictor(self.design.matrix, self.beta, self.design.rows.offset)
 
     def log_odds(self, rows: Rows) -> Floats:
         if rows.columns is self.design.rows.columns:
             return self.own_log_odds
+        if self.filler is None:
+            return linear_predictor(Design.of(self.encoding, rows).matrix, self.beta, rows.offset)
         x = self.encoding.matrix(rows.columns, len(rows))
-        if self.filler is not None:
-            self.filler.fill(x, self.encoding, rows.columns)
+        self.filler.fill(x, self.encoding, rows.columns)
         return linear_predictor(x, self.beta, rows.offset)
 
     def predict(self, rows: Rows) -> Prediction:
@@ -249,26 +257,10 @@ class Fitted:
         return replace(self, fit=self.ml).inference(keys)
 
 
-def _largest_factor(design: Design, basis: Basis) -> Factor | None:
-    encoding = design.encoding
-    whole = [
-        coding
-        for coding in encoding.codings
-        if len(coding.present) > MANY_LEVELS
-        and not coding.term.binned
-        and np.isin(encoding.blocks[coding.term], basis.kept).all()
-    ]
-    if not whole:
-        return None
-    coding = max(whole, key=lambda coding: len(coding.present))
-    columns = np.searchsorted(basis.kept, encoding.blocks[coding.term][: len(coding.shares)])
-    return Factor(coding.codes(design.rows.columns[coding.variable]), columns)
-
-
-def _penalised(plain: Likelihood, design: Design, basis: Basis) -> Likelihood:
+def _penalised(plain: Likelihood) -> Likelihood:
     if isinstance(plain, ManyClasses):
         return PenalisedClasses.of(plain)
-    return FirthLikelihood(plain.x, plain.y, plain.w, plain.offset, _largest_factor(design, basis))
+    return FirthLikelihood(plain.x, plain.y, plain.w, plain.offset)
 
 
 def _with_intercepts_refitted(plain: Likelihood, beta: Floats) -> Floats:
@@ -282,34 +274,40 @@ def _with_intercepts_refitted(plain: Likelihood, beta: Floats) -> Floats:
     return descend(plain, beta, np.eye(plain.width)[:, : plain.intercepts]).beta
 
 
+def _has_one_peak(fitted: Fitted) -> bool:
+    """Where most rows are separated, Firth's fit can depend on its start."""
+    rows, separation = fitted.design.rows, fitted.separation
+    return separation is None or bool(separation.rows @ rows.w < MANY_SEPARATED * rows.total)
+
+
 def fit_design(
     design: Design, estimator: Estimator, near: Fitted | None = None, basis: Basis | None = None
 ) -> Fitted:
     """`near` speeds the fit up if it has the same columns, and never changes the answer."""
     rows = design.rows
-    basis = basis or independent_columns(design.x, rows.w)
+    basis = basis or independent_columns(design.matrix, rows.w)
     whole = Unmatched().likelihood(design)
     likelihood = whole.keeping(whole.parameters_of(basis.kept))
     if near is not None and not (
         near.encoding == design.encoding and np.array_equal(near.basis.kept, basis.kept)
     ):
         near = None
-    warm = near.ml if near is not None and near.separation is None else None
-    ml = fit(likelihood, warm, TIGHT if warm is None else WARM)
-    separation = find_separation_of_classes(ml) if rows.classes else find_separation(ml)
-    if separation is not None and warm is not None:
-        ml = fit(likelihood)  # where a limit is approached from must not depend on held-out rows
-        separation = find_separation_of_classes(ml) if rows.classes else separation
-    chosen, kept = ml, ml.beta
-    if estimator == "firth" or (estimator == "auto" and separation is not None):
-        unique = separation is None or separation.rows @ rows.w < 0.1 * rows.total
-        start = near.fit if near and near.estimator == "firth" and unique else None
-        chosen = fit(_penalised(likelihood, design, basis), start)
+    was_separated = near is not None and near.separation is not None
+    plain = Unpenalised(likelihood, None if near is None or was_separated else near.ml)
+    penalised = estimator == "firth" or (
+        estimator == "auto" and (is_plainly_separated(likelihood) or plain.found[1] is not None)
+    )
+    if penalised:
+        start = near.fit if near and near.estimator == "firth" and _has_one_peak(near) else None
+        chosen = fit(_penalised(likelihood), start, TIGHT if start is None else WARM)
         kept = _with_intercepts_refitted(likelihood, chosen.beta)
+    else:
+        chosen = plain.found[0]
+        kept = chosen.beta
     kept = likelihood.matrix(kept) if isinstance(likelihood, ManyClasses) else kept
-    beta = np.zeros((design.x.shape[1], *kept.shape[1:]))
+    beta = np.zeros((design.matrix.shape[1], *kept.shape[1:]))
     beta[basis.kept] = kept
-    return Fitted(design, basis, ml, separation, chosen, beta)
+    return Fitted(design, basis, plain, chosen, beta)
 
 
 def refit(fitted: Fitted, w: Floats, estimator: Estimator) -> Fitted:
@@ -338,7 +336,7 @@ class Unmatched:
     def likelihood(self, design: Design) -> Likelihood:
         rows = design.rows
         if rows.classes is None:
-            return Binomial(design.x, rows.y, rows.w, rows.offset)
+            return Binomial(design.matrix, rows.y, rows.w, rows.offset)
         kind = Ordinal if rows.classes.ordered else Nominal
         return kind(design.x, rows.y, rows.w, rows.offset, classes=rows.classes)
 

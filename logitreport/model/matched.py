@@ -6,6 +6,7 @@ import numpy as np
 
 from logitreport.model.fitting import Estimator, Fitted
 from logitreport.model.terms.encoding import Design
+from logitreport.model.unpenalised import Unpenalised
 from logitreport.stats.fitting.conditional import Conditional
 from logitreport.stats.fitting.jeffreys import Penalised
 from logitreport.stats.fitting.newton import fit, fit_empty
@@ -29,10 +30,10 @@ class Matched:
         likelihood = whole.keeping(whole.parameters_of(basis.kept))
         if not likelihood.width:
             empty = fit_empty(likelihood)
-            return Fitted(design, basis, empty, None, empty, beta)
+            return Fitted(design, basis, Unpenalised.known(empty, None), empty, beta)
         chosen = ml = fit(likelihood)
         separation = find_separation_in_sets(ml)
         if self.estimator == "firth" or (self.estimator == "auto" and separation is not None):
             chosen = fit(Penalised.of(likelihood))
         beta[basis.kept] = chosen.beta
-        return Fitted(design, basis, ml, separation, chosen, beta)
+        return Fitted(design, basis, Unpenalised.known(ml, separation), chosen, beta)

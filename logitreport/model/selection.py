@@ -12,6 +12,7 @@ from logitreport.model.terms.term import Product, Term
 from logitreport.spec.analysis_keys import METHODS, Criterion, LassoKeys, Method
 from logitreport.stats.arrays import Floats, Ints
 from logitreport.stats.fitting.likelihood import Likelihood
+from logitreport.stats.matrix import largest_values, times
 from logitreport.stats.resample import Fold
 from logitreport.stats.selection.lasso import LassoPath, cross_validated_lasso
 from logitreport.stats.selection.stepwise import Candidates, Step, Terms, stepwise
@@ -60,9 +61,9 @@ class Selector:
         A term that others wholly determine is out, as is a column that its own term or parts
         determine. Any other term keeps all its columns, since it may be chosen without the rest.
         """
-        x, encoding = self.design.x, self.design.encoding
+        x, encoding = self.design.matrix, self.design.encoding
         if is_wide(self.design):
-            return np.flatnonzero(abs(x).max(axis=0) > 1e-6), set()
+            return np.flatnonzero(largest_values(x) > 1e-6), set()
         basis = self._whole.independent_columns()
         usable, entangled = np.union1d([0], basis.kept).tolist(), set[Term]()
         present = {encoding.owners[column] for column in usable}
@@ -163,7 +164,7 @@ class Selector:
         scales = np.linalg.norm(mapping, axis=0)
         likelihood = self._whole.keeping(self._parameters)
         if any(isinstance(term, Product) for term in self.terms):
-            likelihood = replace(likelihood, x=((mapping / scales).T @ self.design.x.T).T)
+            likelihood = replace(likelihood, x=times(self.design.matrix, (mapping / scales).T).T)
         path = cross_validated_lasso(likelihood, self._lasso_folds(), self._lasso.measure)
         chosen = path.best if self._lasso.rule == "min" else path.within_one_se
         beta = path.beta[chosen]

@@ -15,8 +15,9 @@ from logitreport.model.terms.coding import Coding
 from logitreport.model.terms.encoding import Design, Encoding
 from logitreport.model.terms.kinds import Smooth, SmoothPair
 from logitreport.model.terms.term import Term
+from logitreport.model.unpenalised import Unpenalised
 from logitreport.spec.analysis_keys import ModelKeys
-from logitreport.stats.arrays import Floats, Ints, linear_predictor, sigmoid
+from logitreport.stats.arrays import Floats, Ints, sigmoid
 from logitreport.stats.fitting.binomial import Binomial
 from logitreport.stats.fitting.inference import Inference
 from logitreport.stats.fitting.newton import Fit
@@ -30,6 +31,7 @@ from logitreport.stats.fitting.shrinkage import (
     precision_of,
     shrink,
 )
+from logitreport.stats.matrix import linear_predictor
 
 MOST_WAVES, WAVES_IN_ALL, MOST_CELLS = 10, 900, 1e8
 MOST_WAVED_NUMBERS = 300
@@ -208,7 +210,8 @@ class Smoothing:
         fitted = Fit(self.likelihood(design), found.beta, np.nan)
         return in_population(
             SmoothFit(
-                *(design, Basis(np.arange(width), np.eye(width)), fitted, None, fitted, found.beta),
+                *(design, Basis(np.arange(width), np.eye(width)), Unpenalised.known(fitted, None)),
+                *(fitted, found.beta),
                 degrees=degrees,
                 blocks_of_prior=[block for _, block in blocks],
                 variances=found.variances,

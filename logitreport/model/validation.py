@@ -88,7 +88,7 @@ def cross_validate(
     """Each model's held-out log-odds, fold after fold."""
     near = {name: model for name, model in models.items() if not name.rebalanced}
     work = partial(_score_fold, lineup, replace(trained, selector=None), near)
-    scores = map_workers(work, list(enumerate(folds, 1)), trained.full.x.size)
+    scores = map_workers(work, list(enumerate(folds, 1)), trained.full.matrix.size)
     return {name: np.concatenate([fold[name] for fold in scores]) for name in models}
 
 
@@ -118,4 +118,4 @@ def bootstrap(
 ) -> list[Draw]:
     """Harrell's optimism in each draw that has both outcomes."""
     work = partial(_draw, procedure, replace(trained, selector=None), optimism)
-    return [draw for draw in map_workers(work, range(draws), trained.full.x.size) if draw]
+    return [draw for draw in map_workers(work, range(draws), trained.full.matrix.size) if draw]

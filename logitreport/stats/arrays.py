@@ -41,9 +41,10 @@ def over_blocks(
     rows: int,
     width: int,
     combine: Callable[[Floats, Floats], Floats] = np.add,
+    fewest: int = 512,
 ) -> Floats:
     """Combine `work` over blocks of rows, each sized for `width` numbers a row."""
-    size = min(max(BLOCK_CELLS // width, 512), 16_384)
+    size = min(max(BLOCK_CELLS // width, fewest), 16_384)
     if rows <= size:
         return work(slice(0, rows))
     starts = range(0, rows, size)
@@ -74,14 +75,13 @@ def weighted_mean(values: Values, weights: Floats) -> float:
     return float(values @ weights / weights.sum())
 
 
-def linear_predictor(x: Floats, beta: Floats, offset: Floats | None = None) -> Floats:
-    """`x @ beta`, summed in one fixed order so that equal rows tie exactly (BLAS doesn't)."""
-    if beta.ndim > 1:
-        return np.array([linear_predictor(x, own, offset) for own in beta.T]).T
-    total = np.zeros(len(x)) if offset is None else offset.copy()
-    for start in range(0, len(x), 32_768):
-        rows = slice(start, start + 32_768)
-        part = total[rows]
-        for column, weight in zip(x[rows].T, beta, strict=True):
-            part += column * weight
-    return total
+def inverse_of_lower(lower: Floats) -> Floats:
+    """By halves, at a quarter of the cost of a general inverse."""
+    half = len(lower) // 2
+    if half < 20:
+        return np.asarray(np.tril(np.linalg.inv(lower)), dtype=float)
+    inverse = np.zeros_like(lower)
+    first = inverse[:half, :half] = inverse_of_lower(lower[:half, :half])
+    second = inverse[half:, half:] = inverse_of_lower(lower[half:, half:])
+    inverse[half:, :half] = -second @ (lower[half:, :half] @ first)
+    return inverse

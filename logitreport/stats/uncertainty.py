@@ -9,6 +9,7 @@ from scipy import special
 
 from logitreport.stats.arrays import Bools, Floats, Ints, over_blocks
 from logitreport.stats.fitting.newton import Fit
+from logitreport.stats.matrix import dense
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +116,7 @@ class Sampling:
 
     def sandwich(self, fit: Fit) -> Floats:
         data = fit.likelihood
-        columns = [data.x[:, column] for column in data.column_of.tolist()]
+        columns = [dense(data.x)[:, column] for column in data.column_of.tolist()]
         return fit.covariance @ self.meat(columns, data.residuals(fit.beta)) @ fit.covariance
 
     def meat(self, columns: Sequence[Floats], residuals: Sequence[Floats]) -> Floats:

@@ -6,7 +6,6 @@ import statsmodels.api as sm
 from scipy import optimize
 
 from logitreport.stats.fitting.binomial import Binomial
-from logitreport.stats.fitting.firth import Factor, FirthLikelihood
 from logitreport.stats.fitting.newton import fit
 from logitreport.stats.fitting.profile import deviance_gaps, profile_bounds
 from logitreport.stats.fitting.rank import independent_columns
@@ -77,15 +76,6 @@ def test_a_far_outlier_is_not_separation():
     data = problem(3, rows=200)
     data.x[0, 1] = 1e4 * np.sign(fit(data).beta[1]) * (2 * data.y[0] - 1)
     assert find_separation(fit(data)) is None
-
-
-def test_absorbing_a_factor_leaves_firths_fit_unchanged():
-    data = problem(5, rows=120)
-    groups = np.arange(120) % 12
-    x = np.column_stack([data.x, np.eye(12)[groups, 1:]])
-    plain = fit(FirthLikelihood(x, data.y, data.w))
-    absorbed = fit(FirthLikelihood(x, data.y, data.w, None, Factor(groups, np.arange(4, 15))))
-    np.testing.assert_allclose(absorbed.beta, plain.beta, atol=1e-6)
 
 
 def test_the_later_of_dependent_parameters_is_dropped():

@@ -14,7 +14,8 @@ from logitreport.model.terms.encoding import Encoding
 from logitreport.model.terms.kinds import Smooth
 from logitreport.model.terms.term import Term
 from logitreport.spec.load import Job
-from logitreport.stats.arrays import Floats, Ints, linear_predictor
+from logitreport.stats.arrays import Floats, Ints
+from logitreport.stats.matrix import linear_predictor
 
 
 @dataclass(frozen=True, eq=False)

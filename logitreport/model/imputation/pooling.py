@@ -135,5 +135,5 @@ class Pooling(Unmatched):
             narrowest = min((own.basis for own in members), key=lambda basis: len(basis.kept))
             first, members = _fit_each(design, "firth" if penalised else self.estimator, narrowest)
         beta, shift = np.mean([own.beta for own in members], axis=0), in_population(first).shift
-        parts = first.basis, first.ml, first.separation, first.fit
+        parts = first.basis, first.unpenalised, first.fit
         return PooledFit(design, *parts, beta, first, shift, filler, members=members)

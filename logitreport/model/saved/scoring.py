@@ -22,7 +22,8 @@ from logitreport.model.saved.reasons import contributions, leading, reason_colum
 from logitreport.model.saved.record import SavedModel
 from logitreport.model.terms.coding import Coding
 from logitreport.spec.data_keys import ReadKeys, VariableKeys
-from logitreport.stats.arrays import Bools, Floats, Ints, Values, linear_predictor
+from logitreport.stats.arrays import Bools, Floats, Ints, Values
+from logitreport.stats.matrix import linear_predictor
 
 if TYPE_CHECKING:
     import pandas as pd

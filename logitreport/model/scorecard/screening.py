@@ -11,6 +11,7 @@ from logitreport.model.selection import Selector
 from logitreport.model.terms.binning import Binning
 from logitreport.model.terms.encoding import Design, Encoding
 from logitreport.model.terms.term import Term
+from logitreport.model.unpenalised import Unpenalised
 from logitreport.spec.analysis_keys import LassoKeys, ModelKeys
 from logitreport.stats.fitting.inference import Inference
 from logitreport.stats.fitting.likelihood import Likelihood
@@ -66,7 +67,9 @@ def _shrunken(design: Design) -> Fitted:
     found = fit(Shrunken(x, rows.y, rows.w, rows.offset, precision=np.diag([0.0, *precision])))
     beta = np.zeros(len(plain.beta))
     beta[plain.basis.kept] = found.beta
-    return in_population(replace(plain, separation=None, fit=found, beta=beta))
+    return in_population(
+        replace(plain, unpenalised=Unpenalised.known(plain.ml, None), fit=found, beta=beta)
+    )
 
 
 @dataclass(frozen=True)

@@ -90,19 +90,32 @@ class Coding:
     def codes(self, values: Values) -> Values:
         return self.term.group_of(self.filled(values))
 
+    @cached_property
+    def level_table(self) -> Floats:
+        """A factor's own columns at each level, and in the last row at none.
+
+        Levels that the fitting rows lack get the average effect.
+        """
+        table = np.tile(np.array(self.shares, dtype=float), (len(self.levels or ()) + 1, 1))
+        table[list(self.present)] = np.eye(len(self.present))[:, 1:]
+        return table
+
+    @property
+    def is_factor(self) -> bool:
+        return self.levels is not None and self.binning is None
+
     def raw(self, values: Values) -> Iterator[Floats]:
         if self.binning is not None:
             yield self.binning.lookup(values, self.binning.woe)
         elif self.levels is not None:
             codes = self.codes(values)
-            for level, share in zip(self.present[1:], self.shares, strict=True):
-                lookup = np.full(len(self.levels) + 1, share)  # other levels get the average effect
-                lookup[list(self.present)] = 0
-                lookup[level] = 1
-                yield lookup[codes]
+            yield from (column[codes] for column in self.level_table.T)
         else:
             yield from self.term.columns(self.filled(values), self.knots)
-        yield from (rows * 1.0 for rows in self.indicators(values))
+        yield from self.indicator_columns(values)
+
+    def indicator_columns(self, values: Values) -> Iterator[Floats]:
+        return (rows * 1.0 for rows in self.indicators(values))
 
     def standardised(self, values: Values) -> Iterator[Floats]:
         for column, centre, scale in zip(self.raw(values), self.centres, self.scales, strict=True):
@@ -164,8 +177,11 @@ def _bulk(column: Floats) -> tuple[float, float] | None:
 
 
 def _with_scales(coding: Coding, rows: Rows) -> Coding:
-    centres, scales = [], []
-    for column in coding.raw(rows.columns[coding.variable]):
+    values, centres, scales = rows.columns[coding.variable], list[float](), list[float]()
+    if coding.is_factor:
+        shares, known = np.array(coding.shares), weighted_mean(coding.codes(values) >= 0, rows.w)
+        centres, scales = shares.tolist(), np.sqrt(shares * (1 - shares) * known).tolist()
+    for column in coding.indicator_columns(values) if coding.is_factor else coding.raw(values):
         centre = weighted_mean(column, rows.w)
         centred = column - centre
         scale = float(np.sqrt(weighted_mean(np.square(centred, out=centred), rows.w)))

@@ -12,8 +12,10 @@ from logitreport.data.cells.levels import MISSING_LEVEL
 from logitreport.data.rows import Rows, Variable
 from logitreport.model.terms.coding import Coding, learn_coding, outline_coding
 from logitreport.model.terms.kinds import StoredTerm
+from logitreport.model.terms.sparse_matrix import sparse_matrix
 from logitreport.model.terms.term import Product, Term, Transform
 from logitreport.stats.arrays import Floats, Ints, Values, map_threads
+from logitreport.stats.matrix import Matrix, dense, take_columns
 
 INTERCEPT = "(Intercept)"
 
@@ -153,6 +155,18 @@ class Encoding:
         map_threads(fill, self.terms, x.size)
         return x.T
 
+    def compact_matrix(self, data: Mapping[str, Values], rows: int) -> Matrix:
+        """The same, but sparse if that is the cheaper form."""
+        products = (
+            pair
+            for term in self.terms
+            if isinstance(term, Product)
+            for pair in zip(self.blocks[term].tolist(), self.term_columns(term, data), strict=True)
+        )
+        placed = [(coding, self.blocks[coding.term]) for coding in self.codings]
+        sparse = sparse_matrix(placed, products, data, (rows, len(self.owners)))
+        return self.matrix(data, rows) if sparse is None else sparse
+
     def restricted(self, terms: Iterable[Term]) -> "Encoding":
         wanted = set(terms)
         codings = tuple(coding for coding in self.codings if coding.term in wanted)
@@ -183,18 +197,25 @@ class Design:
 
     encoding: Encoding
     rows: Rows
-    x: Floats
+    matrix: Matrix
 
     @classmethod
     def of(cls, encoding: Encoding, rows: Rows) -> "Design":
-        return cls(encoding, rows, encoding.matrix(rows.columns, len(rows)))
+        return cls(encoding, rows, encoding.compact_matrix(rows.columns, len(rows)))
+
+    @property
+    def x(self) -> Floats:
+        """As an array, which costs a sparse matrix a full column for each level."""
+        return dense(self.matrix)
 
     def restricted(self, terms: Iterable[Term]) -> "Design":
         wanted = set(terms)
         if len(wanted) == len(self.encoding.terms):
             return self
         columns = np.r_[0, self.encoding.columns_of(wanted)]
-        return Design(self.encoding.restricted(wanted), self.rows, self.x[:, columns])
+        return Design(
+            self.encoding.restricted(wanted), self.rows, take_columns(self.matrix, columns)
+        )
 
     def relearned(self, rows: Rows, variables: Mapping[str, Variable], impute: bool) -> "Design":
         """For the same rows under other weights."""

@@ -104,7 +104,9 @@ def compute(study: Study) -> Calculator:
     columns = np.r_[0, final.encoding.columns_of(model.encoding.terms)]
     filler, no_interval, classes = model.filler, _no_interval(study), study.classes
     asked = entries(study, model, fills=filler is None or len(columns) <= WIDEST_MATRIX)
-    means = np.array(filler.means) if filler else (rows.w @ final.design.x)[columns] / rows.w.sum()
+    means = (
+        np.array(filler.means) if filler else (rows.w @ final.design.matrix)[columns] / rows.w.sum()
+    )
     fills = any(entry.optional for entry in asked)
     return Calculator(
         kind="binary" if classes is None else "ordinal" if classes.ordered else "nominal",

@@ -9,6 +9,7 @@ from logitreport.sections.part import Part
 from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import Floats, Ints
 from logitreport.stats.fitting.influence import Influence, class_influence, class_moves, influence
+from logitreport.stats.matrix import dense
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def _sway(study: Study, measures: Influence, flagged: Ints) -> Sway:
     w[flagged] -= lost if rows.counted else w[flagged]
     if (data := study.fit.inspected.of_classes) is not None:
         return sway(study, w, class_moves(data, fit, rows.counted, flagged), rows.numbers[flagged])
-    direction = fit.likelihood.x[flagged] @ fit.root
+    direction = dense(fit.likelihood.x[flagged]) @ fit.root
     direction /= np.linalg.norm(direction, axis=1, keepdims=True)
     distance = np.sqrt(measures.cook[flagged] * len(fit.beta))
     return sway(study, w, direction @ fit.root.T * distance[:, None], rows.numbers[flagged])

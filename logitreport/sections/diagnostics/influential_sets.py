@@ -8,6 +8,7 @@ from logitreport.sections.diagnostics.sway import LISTED, Sway, highest, sway
 from logitreport.sections.part import Part
 from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import row_dots
+from logitreport.stats.matrix import dense
 
 FEWEST_SETS = 4 * LISTED  # of fewer, five are too large a part to leave out
 
@@ -34,7 +35,8 @@ def compute(study: Study) -> InfluentialSets:
     data = fitted.ml.likelihood
     misses = data.residuals(fitted.fit.beta)[0]
     scores = np.array(
-        [np.bincount(sets, misses * data.x[:, k]) for k in data.column_of.tolist()], dtype=float
+        [np.bincount(sets, misses * dense(data.x)[:, k]) for k in data.column_of.tolist()],
+        dtype=float,
     ).T
     moves = scores @ fitted.fit.covariance
     cook = row_dots(moves, scores) / fitted.parameters

@@ -152,7 +152,7 @@ def _sample_size(study: Study) -> SampleSize:
     rarer = rows.rarer(rows.by_class(rows.sampling.observations))
     if rows.sets is not None:  # a set is worth its rarer outcome
         rarer = rows.crossed(rows.sets, 0, rows.w).min(axis=1).sum()
-    candidates = (study.fit.trained.full.x.shape[1] - 1) * (study.spec.selection.use != "full")
+    candidates = (study.fit.trained.full.matrix.shape[1] - 1) * (study.spec.selection.use != "full")
     parameters = max(candidates, int(np.count_nonzero(study.fit.final.basis.kept)))
     spent = fitted.lr_test.df
     if study.spec.for_prediction:

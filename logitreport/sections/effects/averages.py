@@ -13,6 +13,7 @@ from logitreport.sections.part import Part
 from logitreport.sections.study.landmarks import Landmarks
 from logitreport.stats.arrays import Floats, Ints, Values, sigmoid
 from logitreport.stats.fitting.estimates import Estimates
+from logitreport.stats.matrix import take_rows, times_columns
 
 SETTINGS_AT_ONCE = 8
 NUDGE = 1e-4  # in log-odds
@@ -35,11 +36,11 @@ class Averages:
 
     def __init__(self, fitted: Fitted, thinned: bool = False) -> None:
         self.final, self.rows = fitted, fitted.design.rows.as_population()
-        self.x, self.log_odds = fitted.design.x, fitted.own_log_odds
+        self.x, self.log_odds = fitted.design.matrix, fitted.own_log_odds
         self.share = self.rows.w / self.rows.total
         if thinned and len(self.rows) > MOST_ROWS:
             picked, self.share = _representatives(fitted)
-            self.rows, self.x = self.rows.take(picked), self.x[picked]
+            self.rows, self.x = self.rows.take(picked), take_rows(self.x, picked)
             self.log_odds = self.log_odds[picked]
 
     @cached_property
@@ -103,9 +104,8 @@ class Averages:
         fixed = {other: np.array([value]) for other, value in also.items()}
         terms = [t for t in self.final.encoding.terms if {name, *also} & set(t.variables)]
         columns = self.final.encoding.columns_of(terms)
-        own, beta = slice(columns[0], columns[-1] + 1), np.zeros(self.final.beta.shape)
-        beta[columns] = self.final.beta[columns]
-        rest = self.log_odds - self.x[:, own] @ beta[own]
+        beta = self.final.beta
+        rest = self.log_odds - times_columns(self.x, columns, beta[columns])
         found = []
         for start in range(0, len(values), SETTINGS_AT_ONCE):
             chunk = values[start : start + SETTINGS_AT_ONCE]
@@ -142,7 +142,7 @@ class _OfOneClass(Averages):
         """How the gradient changes as the log-odds move at this rate, by a central difference."""
         step = NUDGE / max(float(abs(rate).max()), 1e-100)
         above, below = (self._response(self.log_odds + side * rate)[1] for side in (step, -step))
-        return np.asarray(self.x.T @ (above - below) / (2 * step))
+        return np.asarray(((above - below).T @ self.x).T / (2 * step))
 
     @cached_property
     def _slopes(self) -> Floats:
@@ -165,7 +165,7 @@ class _OfOneClass(Averages):
         means, gradients = [], []
         for own, block in zip(log_odds, changed, strict=True):
             mean, slopes = self._response(own)
-            gradient = self.x.T @ slopes
+            gradient = (slopes.T @ self.x).T
             gradient[columns] = self._mean(slopes, block)
             means.append(mean)
             gradients.append(self._by_parameter(gradient))

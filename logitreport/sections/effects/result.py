@@ -288,7 +288,7 @@ def compute(study: Study) -> Effects:
             by_importance(study)[:MOST_SMOOTH_PLOTS],
             [*requests, *_strongest_pairs(study)],
         )
-    plots = map_threads(automatic, names, final.design.x.size)
+    plots = map_threads(automatic, names, final.design.matrix.size)
     undrawn = [p.roles["x"] for p in plots if _is_undrawable(p)]
     plots = [plot for plot in plots if plot.roles["x"] not in undrawn]
     tops = sorted(plot.span[1] for plot in plots)

@@ -11,7 +11,9 @@ from logitreport.stats.arrays import Bools, Floats, Ints, over_blocks, row_dots,
 from logitreport.stats.fitting.likelihood import Expansion, Likelihood, Measure
 from logitreport.stats.fitting.newton import Fit, fit
 from logitreport.stats.fitting.rank import WILD
+from logitreport.stats.matrix import Matrix, dense, gram, over_gram_blocks, take_columns, times
 from logitreport.stats.metrics.ranking import Ranking
+from logitreport.stats.sparse import Sparse
 
 # Log-odds are exponentiated up to here, clear of overflow and of slow subnormal numbers.
 LARGEST = 300.0
@@ -31,17 +33,24 @@ class Binomial(Likelihood):
         """Turns log-odds into the log-odds of the outcome that did not happen."""
         return 1 - 2 * self.y
 
-    def block(self, rows: slice) -> Floats:
+    def block(self, rows: slice) -> Matrix:
         return self.x[rows]
 
     def keeping(self, parameters: Ints) -> "Binomial":
         """Any columns: in a limiting fit, the constant one may be among those that go."""
-        return self if len(parameters) == self.width else replace(self, x=self.x[:, parameters])
+        if len(parameters) == self.width:
+            return self
+        return replace(self, x=take_columns(self.x, parameters))
 
     def along(self, basis: Floats) -> Likelihood:
-        return Binomial((basis.T @ self.x.T).T, self.y, self.w, self.offset)
+        if isinstance(self.x, Sparse):
+            return super().along(basis)
+        return Binomial(times(self.x, basis.T).T, self.y, self.w, self.offset)
 
     def with_columns(self, squared: Ints, extra: Floats) -> Likelihood:
+        if isinstance(self.x, Sparse):
+            added = np.hstack([self.x.columns(squared) ** 2, extra])
+            return Binomial(self.x.beside(added), self.y, self.w, self.offset)
         return WithColumns(self.x, self.y, self.w, self.offset, squared, extra)
 
     def thinned(self) -> "Binomial | None":
@@ -59,9 +68,9 @@ class Binomial(Likelihood):
             start[0] -= self.offset @ self.w / self.w.sum()
         return start
 
-    def _miss(self, betas: Floats, x: Floats, rows: slice) -> tuple[Floats, Floats, Floats]:
+    def _miss(self, betas: Floats, x: Matrix, rows: slice) -> tuple[Floats, Floats, Floats]:
         """Each row's chance of the other outcome, one over its chance of its own, and its loss."""
-        odds = betas @ x.T
+        odds = times(x, betas)
         if self.offset is not None:
             odds += self.offset[rows]
         odds *= self.sign[rows]
@@ -97,14 +106,13 @@ class Binomial(Likelihood):
             x, w = self.block(rows), self.w[rows]
             miss, inverse, loss = self._miss(beta, x, rows)
             miss *= w
-            scaled = x.T * np.sqrt(miss / inverse)
             packed = np.zeros((self.width + 2, self.width))
-            packed[:-2] = scaled @ scaled.T
+            packed[:-2] = gram(x, miss / inverse)
             packed[-2] = (miss * self.sign[rows]) @ x
             packed[-1, 0] = loss @ w
             return packed
 
-        total = over_blocks(work, len(self.y), self.width)
+        total = over_gram_blocks(work, self.x)
         return Expansion(2 * float(total[-1, 0]), -total[-2], total[:-2])
 
     def residuals(self, beta: Floats) -> Sequence[Floats]:
@@ -120,7 +128,7 @@ class Binomial(Likelihood):
         own = np.clip(sigmoid(-eta * self.sign), 1e-5, 1 - 1e-5)
         return float(-2 * np.log(own) @ self.w / self.w.sum())
 
-    def change_bounds(self, beta: Floats, steps: Floats) -> tuple[Floats, Floats]:
+    def change_bounds(self, beta: Floats, steps: Floats, rough: bool) -> tuple[Floats, Floats]:
         """Both come from weak duality (Boyd and Vandenberghe, Convex Optimization, section 5.2).
 
         The dual of logistic regression maximises the entropy of probabilities q whose residuals
@@ -133,19 +141,24 @@ class Binomial(Likelihood):
 
         def largest_fall(rows: slice) -> Floats:
             p = sigmoid(self.log_odds(beta, rows))
-            change = steps @ self.block(rows).T
+            change = times(self.block(rows), steps)
             of_non_events = (change * p).max(axis=1)
             change *= p - 1
             return np.asarray(np.maximum(of_non_events, change.max(axis=1)))
 
-        width = 2 * len(steps) + self.width // 4
-        fall = np.maximum(over_blocks(largest_fall, len(self.y), width, np.maximum), 1e-3)
+        fall: Floats
+        if rough:
+            fall = abs(steps) @ self.largest_values
+        else:
+            width = 2 * len(steps) + self.width // 4
+            fall = over_blocks(largest_fall, len(self.y), width, np.maximum)
+        fall = np.maximum(fall, 1e-3)
         part = np.minimum(fall, 1 - 1e-9)
         gain = np.where(fall < 1, ((1 - part) * np.log1p(-part) + part) / part**2, np.inf)
         return 2 * gain, 2 * (fall + np.expm1(-fall)) / fall**2
 
     def wild_row_move(self, beta: Floats, step: Floats) -> float:
-        x = self.block(slice(None))
+        x = dense(self.block(slice(None)))
         wild = (abs(x).max(axis=1) > WILD) & (self.w > 0)
         # A row that is far on its own side has no curvature left, however it moves.
         wild &= abs(self.log_odds(beta)) < LARGEST
@@ -159,6 +172,7 @@ class Binomial(Likelihood):
 class WithColumns(Binomial):
     """Adds the squares of some columns a block at a time, so no wider matrix is stored."""
 
+    x: Floats
     squared: Ints = field(default_factory=lambda: np.empty(0, dtype=int))
     extra: Floats = field(default_factory=lambda: np.empty((0, 0)))
 

@@ -9,13 +9,14 @@ from logitreport.stats.arrays import Floats, sigmoid
 from logitreport.stats.fitting.binomial import binomial_of
 from logitreport.stats.fitting.estimates import Test
 from logitreport.stats.fitting.newton import Fit
+from logitreport.stats.matrix import dense
 from logitreport.stats.uncertainty import Sampling
 
 
 def joint_covariance(fits: Sequence[Fit], sampling: Sampling) -> Floats:
     """Of binary fits of the same columns, to lying above each of some rising splits."""
     data = [binomial_of(own) for own in fits]
-    x = data[0].x
+    x = dense(data[0].x)
     if sampling.robust:
         residuals = [d.residuals(own.beta) for d, own in zip(data, fits, strict=True)]
         meat = sampling.meat([*x.T] * len(fits), [r for own in residuals for r in own])

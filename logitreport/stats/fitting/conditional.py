@@ -113,6 +113,7 @@ class _SeveralCases:
 class Conditional(Likelihood):
     """Column 0 has no parameter. Rows of a set share their weight."""
 
+    x: Floats
     sets: Ints = field(kw_only=True)
     layout: list[_Sets] = field(kw_only=True)
 

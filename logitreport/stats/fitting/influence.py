@@ -8,6 +8,7 @@ from logitreport.stats.arrays import Floats, Ints, over_blocks, row_dots, sigmoi
 from logitreport.stats.fitting.binomial import binomial_of
 from logitreport.stats.fitting.many_classes import ManyClasses
 from logitreport.stats.fitting.newton import Fit
+from logitreport.stats.matrix import row_variances
 
 
 @dataclass(frozen=True)
@@ -24,14 +25,7 @@ def influence(fit: Fit, log_odds: Floats, counted: bool) -> Influence:
     """If the weights count observations, the values are those of one observation of a row."""
     data = binomial_of(fit)
     w = np.ones(len(data.y)) if counted else data.w
-    variance = np.empty(len(w))
-
-    def work(rows: slice) -> Floats:
-        white = fit.root.T @ data.x[rows].T
-        variance[rows] = np.einsum("ij,ij->j", white, white)
-        return np.zeros(0)
-
-    over_blocks(work, len(w), data.width)
+    variance = row_variances(data.x, fit.root)
     against = np.clip(log_odds * data.sign, -36, 36)
     miss = sigmoid(against)
     leverage = np.minimum(w * miss * (1 - miss) * variance, 1 - 1e-10)

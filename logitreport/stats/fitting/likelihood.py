@@ -6,12 +6,14 @@ Shapes: n rows, p parameters, and k fits that are evaluated together.
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
 from logitreport.stats.arrays import Bools, Floats, Ints
 from logitreport.stats.fitting.rank import Basis, independent_columns
+from logitreport.stats.matrix import Matrix, dense, largest_values, take_columns, take_rows
 
 Measure = Literal["deviance", "class", "auc"]
 
@@ -32,7 +34,7 @@ class Likelihood(ABC):
     that are right for any family, and that it may replace with faster ones.
     """
 
-    x: Floats
+    x: Matrix
     y: Floats
     w: Floats
     offset: Floats | None = None
@@ -64,12 +66,19 @@ class Likelihood(ABC):
         """How many leading parameters every model keeps, and no penalty touches."""
         return int(np.count_nonzero(self.column_of == 0))
 
+    @cached_property
+    def largest_values(self) -> Floats:
+        """For each column, a size that none of its values exceeds."""
+        return largest_values(self.x)
+
     def parameters_of(self, columns: Ints) -> Ints:
         return np.flatnonzero(np.isin(self.column_of, columns))
 
     def take(self, rows: Ints | Bools) -> Self:
         offset = None if self.offset is None else self.offset[rows]
-        return replace(self, x=self.x.T[:, rows].T, y=self.y[rows], w=self.w[rows], offset=offset)
+        return replace(
+            self, x=take_rows(self.x, rows), y=self.y[rows], w=self.w[rows], offset=offset
+        )
 
     def weighted_rows(self) -> Self:
         return self if self.w.all() else self.take(np.flatnonzero(self.w))
@@ -78,7 +87,7 @@ class Likelihood(ABC):
         """The smaller model with these parameters, which must be all those of their columns."""
         if len(parameters) == self.width:
             return self
-        return replace(self, x=self.x[:, np.union1d([0], self.column_of[parameters])])
+        return replace(self, x=take_columns(self.x, np.union1d([0], self.column_of[parameters])))
 
     def along(self, basis: Floats) -> "Likelihood":
         """The smaller model whose parameters, times `basis` (p, fewer), are this one's."""
@@ -104,12 +113,13 @@ class Likelihood(ABC):
 
     def with_columns(self, squared: Ints, extra: Floats) -> "Likelihood":
         """The larger model with the squares of some columns, and then the `extra` ones."""
-        return replace(self, x=np.hstack([self.x, self.x[:, squared] ** 2, extra]))
+        x = dense(self.x)
+        return replace(self, x=np.hstack([x, x[:, squared] ** 2, extra]))
 
     def dependent(self, parameters: Ints) -> Ints:
         """Those of `parameters` that the earlier ones among them determine."""
         columns = np.union1d([0], self.column_of[parameters])
-        kept = columns[replace(self, x=self.x[:, columns]).independent_columns().kept]
+        kept = columns[replace(self, x=take_columns(self.x, columns)).independent_columns().kept]
         return parameters[~np.isin(self.column_of[parameters], kept)]
 
     def evaluate(self, betas: Floats) -> tuple[Floats, Floats]:
@@ -130,9 +140,10 @@ class Likelihood(ABC):
         """A small share of the rows, whose fit guides that of all, if rows stand alone."""
         return None
 
-    def change_bounds(self, beta: Floats, steps: Floats) -> tuple[Floats, Floats]:
+    def change_bounds(self, beta: Floats, steps: Floats, rough: bool) -> tuple[Floats, Floats]:
         """For Newton `steps` (k, p) from a fit: the most that an addition can gain, and the least
-        that a removal must lose, as multiples of its score or Wald statistic."""
+        that a removal must lose, as multiples of its score or Wald statistic. `rough` bounds are
+        wider, and take no pass over the rows."""
         return np.full(len(steps), np.inf), np.zeros(len(steps))
 
     def trusted_step(self, step: Floats, here: Expansion) -> Floats:
@@ -180,5 +191,5 @@ class _Along(Likelihood):
 
     def residuals(self, beta: Floats) -> Sequence[Floats]:
         residuals = self.whole.residuals(self.origin + self.basis @ beta)
-        columns = self.x.T[self.whole.column_of] * residuals
+        columns = dense(self.x).T[self.whole.column_of] * residuals
         return list(self.basis.T @ columns)

@@ -21,6 +21,7 @@ from logitreport.stats.fitting.newton import covariance_root
 class ManyClasses(Likelihood):
     """`y` numbers the classes from 0."""
 
+    x: Floats
     classes: Classes = field(kw_only=True)
 
     def matrix(self, beta: Floats) -> Floats:

@@ -11,7 +11,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from logitreport.stats.arrays import Bools, Floats, Ints, row_dots
+from logitreport.stats.arrays import Bools, Floats, Ints, inverse_of_lower, row_dots
 from logitreport.stats.fitting.likelihood import Expansion, Likelihood
 
 TIGHT = 1e-10
@@ -23,6 +23,9 @@ MOST_STEPS = 600  # a wild value takes about five for each of its digits
 MOST_HALVINGS, STALLED_HALVINGS = 40, 10
 DOMINATED = 1e4  # a parameter's curvature, as a multiple of the first one's
 MEMORY = 12  # steps that the secant update remembers
+
+NUDGE = 1e-3  # standard errors
+PLAUSIBLE_CURVATURE = 0.1, 10.0  # with a penalty, as multiples of the information
 
 MOST_SHARED_STEPS = 30
 SHORTEST_SHARED_STEP = 0.01  # as a share of the step proposed
@@ -57,6 +60,17 @@ class Fit:
     def covariance(self) -> Floats:
         return self.root @ self.root.T
 
+    @cached_property
+    def curvature_root(self) -> Floats:
+        """As `root`, with the curvature of any penalty, at the cost of p evaluations."""
+        if not self.likelihood.penalised:
+            return self.root
+        nudges = np.vstack([np.zeros(len(self.beta)), NUDGE * self.root.T])
+        scores = self.likelihood.evaluate(self.beta + nudges)[1] @ self.root
+        bends = np.nan_to_num(scores[0] - scores[1:]) / NUDGE
+        curvatures, axes = np.linalg.eigh((bends + bends.T) / 2)
+        return np.asarray(self.root @ axes / np.sqrt(curvatures.clip(*PLAUSIBLE_CURVATURE)))
+
 
 @dataclass(frozen=True)
 class Fits:
@@ -64,6 +78,7 @@ class Fits:
     deviance: Floats
     score: Floats
     converged: Bools
+    trusted: Floats  # the decrement of the last step, which is taken without a look
 
 
 def _ridged(information: Floats) -> Floats:
@@ -88,7 +103,7 @@ def covariance_root(information: Floats) -> Floats:
         lower = np.linalg.cholesky(information)
     except np.linalg.LinAlgError:
         lower = np.linalg.cholesky(_ridged(information))
-    return np.asarray(np.linalg.inv(lower).T, dtype=float)
+    return inverse_of_lower(np.asarray(lower, dtype=float)).T
 
 
 def _secant_step(score: Floats, history: History, base: Callable[[Floats], Floats]) -> Floats:
@@ -181,7 +196,8 @@ class _Batch:
 
     def __init__(self, likelihood: Likelihood, starts: Floats) -> None:
         self.likelihood = likelihood
-        self.fits = Fits(starts.copy(), *likelihood.evaluate(starts), np.zeros(len(starts), bool))
+        converged, trusted = np.zeros(len(starts), bool), np.zeros(len(starts))
+        self.fits = Fits(starts.copy(), *likelihood.evaluate(starts), converged, trusted)
         self.active = np.flatnonzero(np.isfinite(self.fits.deviance))
         self._length = np.ones(len(starts))  # of the next step, halved after each failure
         self._history: History = []
@@ -199,6 +215,7 @@ class _Batch:
         fits.converged[active[done]] = True
         fits.beta[active[done]] += steps[done]
         fits.deviance[active[done]] -= decrement[done]
+        fits.trusted[active[done]] = decrement[done]
         going = ~done & (self._length[active] > SHORTEST_SHARED_STEP)
         self.active = active[going]
         return steps[going]

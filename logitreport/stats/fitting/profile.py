@@ -9,6 +9,10 @@ from logitreport.stats.fitting.likelihood import Likelihood
 from logitreport.stats.fitting.newton import Fit, Fits, descend, descend_together
 
 OTHER_PEAK = 0.01  # in deviance
+# The decrements below which a refit takes its last step on trust. That leaves a tenth as error.
+CLOSELY, LOOSELY = 2e-5, 0.05
+LAST_STEP, LAST_HALVING = 4e-3, 1e-5  # standard errors
+MOST_ROUNDS = 60
 
 
 def _refit_alone(likelihood: Likelihood, start: Floats, free: Floats, is_sound: bool) -> Fit:
@@ -23,20 +27,25 @@ def _refit_alone(likelihood: Likelihood, start: Floats, free: Floats, is_sound: 
     return found if found is not None and found.deviance < again.deviance else again
 
 
+def _guiding_root(fit: Fit, count: int) -> Floats:
+    """What steers `count` refits. A penalty's curvature repays its cost only over many."""
+    return fit.curvature_root if 4 * count > len(fit.beta) else fit.root
+
+
 def refit_holding(
-    fit: Fit, held: Sequence[Floats], starts: Floats, tolerance: Floats | float
+    fit: Fit, root: Floats, held: Sequence[Floats], starts: Floats, tolerance: Floats | float
 ) -> Fits:
     """Refit from each start, keeping `held[k] @ beta` at the value that it has there."""
     blocked = np.zeros((len(held), max(map(len, held)), len(fit.beta)))
     for rows, contrasts in zip(blocked, held, strict=True):
-        white = contrasts @ fit.root
+        white = contrasts @ root
         single = len(white) == 1
         rows[: len(white)] = white / np.linalg.norm(white) if single else np.linalg.qr(white.T)[0].T
 
     def precondition(scores: Floats, which: Ints) -> Floats:
-        white, along = scores @ fit.root, blocked[which]
+        white, along = scores @ root, blocked[which]
         white -= np.einsum("kd,kdp->kp", np.einsum("kdp,kp->kd", along, white), along)
-        return white @ fit.root.T
+        return white @ root.T
 
     fits = descend_together(fit.likelihood, starts, precondition, tolerance)
     for k in np.flatnonzero(~fits.converged).tolist():
@@ -55,43 +64,65 @@ def deviance_gaps(fit: Fit, hypotheses: Sequence[Floats]) -> Floats:
     """
     if not len(hypotheses):
         return np.empty(0)
+    root = _guiding_root(fit, len(hypotheses))
     starts, wald = np.empty((len(hypotheses), len(fit.beta))), np.empty(len(hypotheses))
     for k, contrasts in enumerate(hypotheses):
-        white = contrasts @ fit.root
+        white = contrasts @ root
         shift = np.linalg.lstsq(white, contrasts @ fit.beta, rcond=1e-15)[0]
-        starts[k], wald[k] = fit.beta - fit.root @ shift, shift @ shift
-    fits = refit_holding(fit, hypotheses, starts, 2e-7 * np.maximum(wald, 0.01))
+        starts[k], wald[k] = fit.beta - root @ shift, shift @ shift
+    fits = refit_holding(fit, root, hypotheses, starts, CLOSELY * np.clip(wald, 0.01, 1))
     gaps = fits.deviance - fit.deviance
     return np.where(np.isfinite(gaps) & (gaps > -OTHER_PEAK), np.maximum(gaps, 0), np.nan)
 
 
+def _step_to_bound(distance: Floats, rise: Floats, slope: Floats, se: Floats, z: float) -> Floats:
+    """Newton's step to where the root of the `rise` in deviance is z, with a second-order term.
+
+    Distance is nearly straight in that root. Its bend is that of the cubic through this point
+    and the estimate, with the slopes known at both. `slope` is that of half the deviance.
+    """
+    root = np.sqrt(rise)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        step = (z - root) * root / slope
+        bend = (se + 2 * root / slope - 3 * distance / root) / root * (z - root) ** 2
+    return np.asarray(step + np.clip(bend, -abs(step) / 2, abs(step) / 2))
+
+
 def profile_bounds(fit: Fit, contrasts: Floats, z: float) -> tuple[Floats, Floats]:
-    """Where each contrast's profile deviance has risen by z squared. NaN if it never does."""
+    """Where each contrast's profile deviance has risen by z squared. NaN if it never does.
+
+    As in Venzon and Moolgavkar (Applied Statistics 37, 1988), the other parameters are only
+    fitted as closely as the distance from the bound calls for.
+    """
     signed = np.concatenate([-contrasts, contrasts])
-    white = signed @ fit.root
+    root = _guiding_root(fit, len(signed))
+    white = signed @ root
     se = np.sqrt(row_dots(white, white))
-    path = white @ fit.root.T / (se**2)[:, None]
-    distance = z * se
+    chord, distance = white @ root.T / (se**2)[:, None], z * se
     inside, outside = np.zeros(len(se)), np.full(len(se), np.inf)
-    active = np.arange(len(se))
-    for _ in range(60):
+    active, tolerance = np.arange(len(se)), np.full(len(se), LOOSELY)
+    for _ in range(MOST_ROUNDS):
         if not len(active):
             break
-        now = distance[active]
-        starts = fit.beta + path[active] * now[:, None]
-        fits = refit_holding(fit, list(signed[active, None]), starts, 2e-5)
-        path[active] = (fits.beta - fit.beta) / now[:, None]
-        root = np.sqrt(np.maximum(fits.deviance - fit.deviance, 0))
-        inside[active] = np.where(root < z, now, inside[active])
-        outside[active] = np.where(root < z, outside[active], now)
-        # The signed root of the deviance is nearly straight, so Newton's method is quick on it.
-        with np.errstate(divide="ignore", invalid="ignore"):
-            proposed = now - (z - root) * root / row_dots(fits.score, path[active])
-        sound = (proposed >= inside[active]) & (proposed <= np.minimum(outside[active], 4 * now))
-        halved = np.minimum((inside[active] + outside[active]) / 2, 2 * now)
-        distance[active] = np.where(sound, proposed, halved)
-        close = np.where(sound, 4e-3, 1e-5) * np.minimum(se[active], now)
-        active = active[abs(distance[active] - now) > close]
+        now, scale = distance[active], np.minimum(se, distance)[active]
+        starts = fit.beta + chord[active] * now[:, None]
+        fits = refit_holding(fit, root, list(signed[active, None]), starts, tolerance[active])
+        chord[active] = (fits.beta - fit.beta) / now[:, None]
+        rise = np.maximum(fits.deviance - fit.deviance, 0)
+        is_exact = fits.trusted <= CLOSELY
+        is_sure = is_exact | (abs(rise - z**2) > 10 * fits.trusted)
+        inside[active] = np.where(is_sure & (rise < z**2), now, inside[active])
+        outside[active] = np.where(is_sure & ~(rise < z**2), now, outside[active])
+
+        slope = -row_dots(fits.score, chord[active])
+        step = _step_to_bound(now, rise, slope, se[active], z)
+        proposed, (least, most) = now + step, (inside[active], outside[active])
+        sound = (proposed >= least) & (proposed <= np.minimum(most, 4 * now))
+        distance[active] = np.where(sound, proposed, np.minimum((least + most) / 2, 2 * now))
+        moved = abs(distance[active] - now) / scale
+        close = np.where(sound, LAST_STEP, LAST_HALVING)
+        tolerance[active] = np.clip(sound * moved**2 / 10, CLOSELY, LOOSELY)
+        active = active[(moved > close) | ~is_exact]
     distance[active] = np.nan
     estimate = contrasts @ fit.beta
     return estimate - distance[: len(contrasts)], estimate + distance[len(contrasts) :]

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logitreport.stats.arrays import Floats, Ints, over_blocks
+from logitreport.stats.arrays import Floats, Ints
+from logitreport.stats.matrix import Matrix, dense, gram, over_gram_blocks
 
 # The share of a column's sum of squares that earlier columns must leave unexplained.
 UNEXPLAINED = 1e-11
@@ -32,18 +33,17 @@ class Basis:
         return np.asarray(np.linalg.qr(directions)[0], dtype=float)
 
 
-def _gram(x: Floats, w: Floats) -> Floats:
+def _gram(x: Matrix, w: Floats) -> Floats:
     """Rows with a wild value are scaled down, which changes no dependence but keeps it visible."""
 
     def work(rows: slice) -> Floats:
-        used = x[rows].T * (w[rows] > 0)
-        gram: Floats = used @ used.T
-        if gram.diagonal().max(initial=0) > WILD**2 * used.shape[1]:
-            used /= np.maximum(abs(used).max(axis=0) / WILD, 1)
-            gram = used @ used.T
-        return gram
+        block, used = x[rows], (w[rows] > 0) * 1.0
+        sums = gram(block, used)
+        if sums.diagonal().max(initial=0) > WILD**2 * len(block):
+            sums = gram(block, used / np.maximum(abs(dense(block)).max(axis=1) / WILD, 1) ** 2)
+        return sums
 
-    return over_blocks(work, len(w), x.shape[1])
+    return over_gram_blocks(work, x)
 
 
 def _clearly_independent(gram: Floats) -> bool:
@@ -53,7 +53,7 @@ def _clearly_independent(gram: Floats) -> bool:
         return False
 
 
-def independent_columns(x: Floats, w: Floats) -> Basis:
+def independent_columns(x: Matrix, w: Floats) -> Basis:
     """Keep each column that the kept columns before it don't determine."""
     width = x.shape[1]
     stride = len(w) // (40 * width + 2000)

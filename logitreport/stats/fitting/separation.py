@@ -5,15 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from logitreport.stats.arrays import Bools, Floats, Ints, over_blocks
-from logitreport.stats.fitting.binomial import binomial_of
+from logitreport.stats.fitting.binomial import Binomial, binomial_of
 from logitreport.stats.fitting.conditional import Conditional
 from logitreport.stats.fitting.likelihood import Likelihood
 from logitreport.stats.fitting.many_classes import ManyClasses
 from logitreport.stats.fitting.newton import Fit, descend, fit
 from logitreport.stats.fitting.rank import Basis, basis_of_gram, independent_columns
+from logitreport.stats.matrix import dense, take_columns
 
 # A converged fit leaves separated rows beyond these log-odds; others only rarely get there.
 EXTREME = 12.0
+GLANCE = 3000  # rows
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,28 @@ def _separable(margins: Floats, direction: Floats) -> Bools:
     return found[index]
 
 
+def is_plainly_separated(data: Likelihood) -> bool:
+    """Whether the rarer outcome keeps to one end of some column, as when a level lacks it.
+
+    That proves separation of independent columns without a fit. False proves nothing.
+    """
+    if not isinstance(data, Binomial):
+        return False
+    used = data.w > 0
+    rarer = np.flatnonzero(used & (data.y == (2 * data.y @ used < used.sum())))
+    if not len(rarer):
+        return False
+    suspects = 1 + np.flatnonzero(np.ptp(dense(data.x[rarer[:GLANCE]]), axis=0)[1:] == 0)
+    for column in suspects.tolist():
+        values = dense(take_columns(data.x, np.array([column])))[:, 0]
+        if np.ptp(values[rarer]) == 0 and values[rarer[0]] in (
+            values[used].min(),
+            values[used].max(),
+        ):
+            return True
+    return False
+
+
 def find_separation(fitted: Fit) -> Separation | None:
     """Decide separation from a maximum likelihood fit of independent columns.
 
@@ -68,7 +92,7 @@ def find_separation(fitted: Fit) -> Separation | None:
     if not free.shape[1]:
         return None
     candidates = np.flatnonzero(extreme)
-    margins = (data.x[candidates] @ free) * -data.sign[candidates, None]
+    margins = (dense(data.x[candidates]) @ free) * -data.sign[candidates, None]
     size = np.linalg.norm(margins, axis=1)
     movable = size > 1e-6
     rows = np.zeros(len(extreme), dtype=bool)

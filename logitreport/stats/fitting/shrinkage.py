@@ -18,6 +18,7 @@ from logitreport.stats.fitting.binomial import Binomial
 from logitreport.stats.fitting.estimates import Intervals, Test
 from logitreport.stats.fitting.inference import Inference
 from logitreport.stats.fitting.likelihood import Expansion
+from logitreport.stats.matrix import dense
 
 BlockKind = Literal["slope", "bend", "level", "pair"]
 # For each kind: the variance that it starts from, and the degrees of freedom of its pull.
@@ -106,7 +107,7 @@ class _Whitened:
             eta = data.log_odds(beta)
             p = sigmoid(eta).clip(1e-9, 1 - 1e-9)
             root_weight = np.sqrt(data.w * p * (1 - p))
-            z = self.times_root(data.x) * root_weight[:, None]
+            z = self.times_root(dense(data.x)) * root_weight[:, None]
             return partial(_solve_by_rows, z, z @ white + data.w * (data.y - p) / root_weight)
         _, score, information, _ = data.expand(beta)
         information = self.times_root(self.times_root(information).T)

@@ -15,6 +15,7 @@ import numpy as np
 from logitreport.stats.arrays import Floats, Ints, over_blocks, row_dots
 from logitreport.stats.fitting.likelihood import Likelihood, Measure
 from logitreport.stats.fitting.newton import fit_empty
+from logitreport.stats.matrix import dense
 from logitreport.stats.resample import Fold
 from logitreport.stats.selection.groups import GroupPenalty
 
@@ -161,7 +162,7 @@ def _unit_costs(likelihood: Likelihood, weights: Floats) -> Floats:
 
     Penalising it by its column's standard deviation is the same as standardising the column.
     """
-    x, totals = likelihood.x, weights.sum(axis=1, keepdims=True)
+    x, totals = dense(likelihood.x), weights.sum(axis=1, keepdims=True)
     first, second = over_blocks(
         lambda rows: np.array([weights[:, rows] @ x[rows], weights[:, rows] @ x[rows] ** 2]),
         len(x),

@@ -31,13 +31,13 @@ class Moves:
     step: Floats  # (k, p): Newton's first step of each move
     statistic: Floats  # score or Wald; NaN for a block that the columns inside determine
 
-    def floors(self) -> Floats:
-        """A deviance that each move can't go below, found without fitting.
+    def floors(self, which: Ints | slice = slice(None), rough: bool = False) -> Floats:
+        """A deviance that each of these moves can't go below, found without fitting.
 
         `Binomial.change_bounds` derives the bounds.
         """
-        gain, loss = self.likelihood.change_bounds(self.beta, self.step)
-        change = np.where(self.sign > 0, -gain, loss) * (self.statistic + 1e-12)
+        gain, loss = self.likelihood.change_bounds(self.beta, self.step[which], rough)
+        change = np.where(self.sign[which] > 0, -gain, loss) * (self.statistic[which] + 1e-12)
         return np.asarray(np.maximum(self.deviance + change - 1e-6, 0))
 
     def parameters_after(self, move: int) -> Ints:

@@ -45,8 +45,7 @@ class Candidates:
     @cached_property
     def wild(self) -> Terms:
         """Terms with a value so far out that the curvature at one fit is no guide to the next."""
-        x = self.likelihood.x
-        far = np.maximum(x.max(axis=0), -x.min(axis=0)) ** 2 > DOMINATED * len(x)
+        far = self.likelihood.largest_values**2 > DOMINATED * len(self.likelihood.y)
         far = far[self.likelihood.column_of]
         return frozenset(term for term, block in enumerate(self.blocks) if far[block].any())
 
@@ -142,12 +141,14 @@ def _best_move(
         )
         moves = plan_moves(candidates.likelihood, beta, parameters, blocks, here.deviance)
         cost = penalty * (len(parameters) + moves.sign * [len(block) for block in blocks])
-        floors = moves.floors() + cost
+        floors = moves.floors(rough=True) + cost
         awkward += [plain[k] for k in np.flatnonzero(np.isnan(moves.statistic))]
         likeliest = np.argsort(cost - moves.sign * moves.statistic, kind="stable")
         hopeful = likeliest[floors[likeliest] < best.criterion]
         for batch in (hopeful[:1], hopeful[1:]):
             which = batch[floors[batch] < best.criterion]
+            if len(which) > 1:
+                which = which[moves.floors(which) + cost[which] < best.criterion]
             starts = None
             if len(which) > 1:  # rough fits rule most of them out
                 rough = moves.fit(which, 1e-3)
