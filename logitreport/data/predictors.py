@@ -1,6 +1,7 @@
 """The predictors' columns, typed."""
 
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ from logitreport.data.screening import usable
 from logitreport.data.survey import unused_design
 from logitreport.data.table import Reason
 from logitreport.errors import Finding, InputError, Problems, shown
+from logitreport.spec.keys import Spec
 from logitreport.stats.arrays import map_threads
 
 MOST_COLUMNS = 2000
@@ -50,8 +52,12 @@ def _check_levels(reader: Reader, column: Column, grouped: bool) -> None:
             )
 
 
+def _holds_counts(spec: Spec) -> bool:
+    return spec.outcome.events is not None or (spec.weights is not None and spec.counted)
+
+
 def _typed(reader: Reader, name: str, optional: bool) -> Column | Reason | InputError:
-    cells, rules, spec = reader.cells, reader.rules(name), reader.job.spec
+    cells, rules = reader.cells, reader.rules(name)
     optional = optional and not rules.given("type", "levels", "reference", "special_values")
     try:
         position = list(cells.table.columns).index(name)
@@ -59,7 +65,7 @@ def _typed(reader: Reader, name: str, optional: bool) -> Column | Reason | Input
         if optional and reason:
             return reason
         column = cells.infer(name, rules)
-        grouped = spec.outcome.events is not None or (spec.weights is not None and spec.counted)
+        grouped = _holds_counts(reader.job.spec)
         if optional and (reason := usable.reason_by_values(cells, column, grouped)):
             return reason
         if column.missing.all():
@@ -82,6 +88,19 @@ def _typed(reader: Reader, name: str, optional: bool) -> Column | Reason | Input
         return cells.categorical(name, rules, column)
     except InputError as error:
         return error
+
+
+def _typed_with_codes(
+    reader: Reader, name: str, optional: bool
+) -> tuple[Column | Reason | InputError, list[float]]:
+    """A table that is read for `init` and then for the run types each column once."""
+    spec, known = reader.job.spec, reader.table.typed
+    reading = spec.data.decimal, spec.data.missing_values, _holds_counts(spec)
+    key = name, repr((reader.rules(name), optional, reading))
+    if key not in known:
+        result = _typed(reader, name, optional)
+        known[key] = result, reader.unsettled_codes(result) if isinstance(result, Column) else []
+    return cast(tuple[Column | Reason | InputError, list[float]], known[key])
 
 
 def _repeats(reader: Reader, name: str) -> bool:
@@ -111,9 +130,7 @@ def read_predictors(reader: Reader, problems: Problems) -> Predictors:
     codes: dict[str, list[float]] = {}
 
     def read(name: str) -> Column | Reason | InputError:
-        result = _typed(reader, name, name not in asked)
-        if isinstance(result, Column):
-            codes[name] = reader.unsettled_codes(result)
+        result, codes[name] = _typed_with_codes(reader, name, name not in asked)
         if isinstance(result, Column) and name not in needed_again:
             table.columns[name] = pa.chunked_array(
                 [pa.concat_arrays(table.columns[name][:GLANCE].chunks)]
@@ -153,7 +170,8 @@ def private_columns(reader: Reader) -> dict[str, Reason]:
     """Identifiers and free text, which a part of the table may have too few rows to show."""
     if reader.job.spec.predictors is not None:
         return {}
-    found = read_predictors(Reader(reader.job, reader.table.copy()), Problems()).left_out
+    table = replace(reader.table, columns=dict(reader.table.columns))  # which keeps nothing typed
+    found = read_predictors(Reader(reader.job, table), Problems()).left_out
     return {name: why for name, why in found.items() if why in ("identifier", "free_text")}
 
 

@@ -1,7 +1,6 @@
 """Which columns the spec names, and in what role."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from logitreport.data.table import Table
 from logitreport.errors import Problems
@@ -81,8 +80,7 @@ def in_spec_spelling(job: Job, table: Table, problems: Problems) -> Table:
             problems.add(job.origin.error(path, table.lacks(name)))
         else:
             spelling.setdefault(own, name)
-    return replace(
-        table,
+    return table.with_same_cells(
         columns={spelling.get(own, own): column for own, column in table.columns.items()},
         codes={spelling.get(own, own): codes for own, codes in table.codes.items()},
         labels={spelling.get(own, own): label for own, label in table.labels.items()},

@@ -25,7 +25,9 @@ def remembering_design(spec: Spec, table: Table) -> Table:
     names = [own for name in _design_columns(spec) if (own := table.find(name))]
     if table.survey is not None or not names:
         return table
-    return replace(table, survey=replace(table, columns={n: table.columns[n] for n in names}))
+    return table.with_same_cells(
+        survey=replace(table, columns={n: table.columns[n] for n in names})
+    )
 
 
 def combined_codes(columns: list[Column]) -> Ints:

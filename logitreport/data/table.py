@@ -1,9 +1,10 @@
 """A table as it was stored, before any column is given a meaning."""
 
+import mmap
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,7 @@ from logitreport.stats.arrays import Ints, Values
 
 MOST_CELLS = 1_000_000_000
 MOST_TABLE_COLUMNS = 20_000
+PACKED_BYTES = 2 << 20  # of each column
 UNNAMED = "(column {})"
 
 
@@ -40,6 +42,16 @@ Reason = Literal[
 ]  # fmt: skip
 
 
+def is_number_type(kind: pa.DataType) -> bool:
+    return bool(
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    )
+
+
+def is_text_type(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
 def _by_number(number: int) -> str:
     return f"row {number}"
 
@@ -60,6 +72,8 @@ class Table:
     declared_missing: dict[str, Ranges] = field(default_factory=dict)  # by SPSS; already blank
     private: dict[str, Reason] = field(default_factory=dict)  # by a whole that this is part of
     survey: "Table | None" = None  # the design's columns, before any row was left out
+    # What these very rows' columns were typed as, by name and rules. Copies share it.
+    typed: dict[tuple[str, str], object] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -84,7 +98,12 @@ class Table:
 
     def copy(self) -> "Table":
         """It shares the cells, but not the list of columns."""
-        return replace(self, columns=dict(self.columns))
+        return self.with_same_cells(columns=dict(self.columns))
+
+    def with_same_cells(self, **changes: Any) -> "Table":
+        table = replace(self, **changes)
+        table.typed = self.typed
+        return table
 
     def take(self, rows: Ints) -> "Table":
         picked = pa.array(rows)
@@ -130,17 +149,45 @@ def check_cells(cells: float, source: str) -> None:
         )
 
 
-def join(batches: Iterable[Table]) -> Table:
-    parts, cells = [], 0
-    for batch in batches:
-        parts.append(batch)
-        cells += len(batch) * len(batch.columns)
-        check_cells(cells, batch.name)
-    first = parts[0]
+def _joined(parts: list[Table]) -> Table:
     columns = {
         name: pa.chunked_array(
             [chunk for part in parts for chunk in part.columns[name].chunks], column.type
         )
-        for name, column in first.columns.items()
+        for name, column in parts[0].columns.items()
     }
-    return replace(first, columns=columns, numbers=np.concatenate([p.numbers for p in parts]))
+    return replace(parts[0], columns=columns, numbers=np.concatenate([p.numbers for p in parts]))
+
+
+def _in_own_pages(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Those go back to the system as soon as the column is freed.
+
+    An allocator would keep them, since its pieces lie among those of the other columns.
+    """
+    array, copies = pa.concat_arrays(column.chunks), []
+    for buffer in array.buffers():
+        if buffer is not None and buffer.size:
+            pages = mmap.mmap(-1, buffer.size, access=mmap.ACCESS_COPY)
+            pages.write(buffer)
+            buffer = pa.py_buffer(pages)
+        copies.append(buffer)
+    return pa.chunked_array([pa.Array.from_buffers(array.type, len(array), copies)])
+
+
+def _repacked(table: Table) -> Table:
+    texts = (name for name, column in table.columns.items() if is_text_type(column.type))
+    packed = {name: _in_own_pages(table.columns[name]) for name in texts}
+    return replace(table, columns=table.columns | packed)
+
+
+def join(batches: Iterable[Table]) -> Table:
+    packed, loose, cells, loose_bytes = list[Table](), list[Table](), 0, 0
+    for batch in batches:
+        loose.append(batch)
+        cells += len(batch) * len(batch.columns)
+        check_cells(cells, batch.name)
+        loose_bytes += sum(column.get_total_buffer_size() for column in batch.columns.values())
+        if loose_bytes > PACKED_BYTES * len(batch.columns) and len(loose) > 1:
+            packed.append(_repacked(_joined(loose)))
+            loose, loose_bytes = [], 0
+    return _joined(packed + loose)

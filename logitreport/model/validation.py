@@ -89,7 +89,11 @@ def cross_validate(
     near = {name: model for name, model in models.items() if not name.rebalanced}
     work = partial(_score_fold, lineup, replace(trained, selector=None), near)
     scores = map_workers(work, list(enumerate(folds, 1)), trained.full.matrix.size)
-    return {name: np.concatenate([fold[name] for fold in scores]) for name in models}
+    joined: dict[tuple[int, ...], Floats] = {}  # several names are often one model
+    for name in models:
+        if (key := tuple(id(fold[name]) for fold in scores)) not in joined:
+            joined[key] = np.concatenate([fold[name] for fold in scores])
+    return {name: joined[tuple(id(fold[name]) for fold in scores)] for name in models}
 
 
 class Draw(NamedTuple):

@@ -1,6 +1,7 @@
-"""A model's matrix is an array, or `Sparse` if many of its columns are mostly one value.
+"""A model's matrix is an array, `Sparse` if many columns are mostly one value, or `Borrowed`
+if it is huge.
 
-These functions take either. Shapes: n rows, p columns, and k vectors handled together.
+These functions take any. Shapes: n rows, p columns, and k vectors handled together.
 """
 
 from collections.abc import Callable
@@ -9,45 +10,47 @@ from typing import TypeAlias
 import numpy as np
 
 from logitreport.stats.arrays import Bools, Floats, Ints, over_blocks
+from logitreport.stats.borrowed import Borrowed
 from logitreport.stats.sparse import Sparse
 
-Matrix: TypeAlias = Floats | Sparse
+Matrix: TypeAlias = Floats | Sparse | Borrowed
 
 SPARSE_BLOCK = 16_384  # rows; a sparse block's p × p sums would outweigh fewer
 PANEL = 64  # rows of a triangle that are multiplied at once
 
 
 def dense(x: Matrix) -> Floats:
-    return x.dense if isinstance(x, Sparse) else x
+    return x if isinstance(x, np.ndarray) else x.dense
 
 
 def take_rows(x: Matrix, rows: Ints | Bools) -> Matrix:
     """An array stays in column order."""
-    return x[rows] if isinstance(x, Sparse) else x.T[:, rows].T
+    return x.T[:, rows].T if isinstance(x, np.ndarray) else x[rows]
 
 
 def take_columns(x: Matrix, columns: Ints) -> Matrix:
-    return x.keeping(columns) if isinstance(x, Sparse) else x[:, columns]
+    return x[:, columns] if isinstance(x, np.ndarray) else x.keeping(columns)
 
 
 def largest_values(x: Matrix) -> Floats:
     """(p,): no value in a column is further from zero."""
-    if isinstance(x, Sparse):
+    if not isinstance(x, np.ndarray):
         return x.largest_values()
     return np.asarray(np.maximum(x.max(axis=0), -x.min(axis=0)))
 
 
 def times(x: Matrix, betas: Floats) -> Floats:
     """(k, n) from (k, p), or (n,) from (p,)."""
-    return (x @ betas.T).T if isinstance(x, Sparse) else betas @ x.T
+    return betas @ x.T if isinstance(x, np.ndarray) else (x @ betas.T).T
 
 
 def times_columns(x: Matrix, columns: Ints, beta: Floats) -> Floats:
     """`x[:, columns] @ beta`, without a copy of them."""
-    first, last = (0, x.shape[1]) if isinstance(x, Sparse) else (columns[0], columns[-1] + 1)
-    padded = np.zeros((last - first, *beta.shape[1:]))
-    padded[columns - first] = beta
-    return (x if isinstance(x, Sparse) else x[:, first:last]) @ padded
+    if not isinstance(x, np.ndarray):
+        return x.keeping(columns) @ beta
+    padded = np.zeros((columns[-1] + 1 - columns[0], *beta.shape[1:]))
+    padded[columns - columns[0]] = beta
+    return x[:, columns[0] : columns[-1] + 1] @ padded
 
 
 def linear_predictor(x: Matrix, beta: Floats, offset: Floats | None = None) -> Floats:
@@ -61,7 +64,7 @@ def linear_predictor(x: Matrix, beta: Floats, offset: Floats | None = None) -> F
     for start in range(0, len(x), 32_768):
         rows = slice(start, start + 32_768)
         part = total[rows]
-        for column, weight in zip(x[rows].T, beta, strict=True):
+        for column, weight in zip(dense(x[rows]).T, beta, strict=True):
             part += column * weight
     return total
 
@@ -77,7 +80,7 @@ def gram(x: Matrix, w: Floats) -> Floats:
     """(p, p): the weighted sums of squares and products of one block's columns."""
     if isinstance(x, Sparse):
         return x.gram(w)
-    scaled = x.T * np.sqrt(w)
+    scaled = dense(x).T * np.sqrt(w)
     return np.asarray(scaled @ scaled.T)
 
 
@@ -101,7 +104,7 @@ def row_variances(x: Matrix, root: Floats) -> Floats:
         else:
             for first in range(0, len(root), PANEL):
                 last = first + PANEL
-                white = root[:last, first:last].T @ block.T[:last]
+                white = root[:last, first:last].T @ dense(block).T[:last]
                 variances[rows] += np.einsum("ij,ij->j", white, white)
         return np.zeros(0)
 

@@ -20,7 +20,7 @@ class Strata:
     units: Ints  # in each stratum
     declared: bool = True  # by the spec; if not, the whole design is one stratum
 
-    def take(self, rows: Ints | Bools) -> "Strata":
+    def take(self, rows: Ints | Bools | slice) -> "Strata":
         return replace(self, of_row=self.of_row[rows])
 
     def present(self, w: Floats) -> Ints:
@@ -62,7 +62,7 @@ class Sampling:
         lost = self.strata_count or (parameters if self.cluster is None else 1)
         return max(self.groups - lost, 1)
 
-    def take(self, rows: Ints | Bools) -> "Sampling":
+    def take(self, rows: Ints | Bools | slice) -> "Sampling":
         cluster = None if self.cluster is None else self.cluster[rows]
         counts = None if self.counts is None else self.counts[rows]
         strata = self.strata and self.strata.take(rows)

@@ -12,8 +12,9 @@ import pytest
 
 from logitreport import InputError
 from logitreport.data.formats import delimited
-from logitreport.data.formats.source import read_job_table
+from logitreport.data.formats.source import read_job_table, read_table
 from logitreport.model.preparation import prepare
+from logitreport.spec.data_keys import ReadKeys
 from logitreport.spec.load import load_job
 
 WORDS = {
@@ -253,3 +254,14 @@ def test_a_cell_merged_down_a_column_fills_its_rows(tmp_path):
     frame.set_index(["ward", "bed"]).to_excel(tmp_path / "t.xlsx", merge_cells=True)
     assert pd.read_excel(tmp_path / "t.xlsx", engine="calamine").ward.count() == 2
     assert read(tmp_path / "t.xlsx").rows.columns["ward"].tolist() == [0] * 12 + [1] * 12
+
+
+def test_a_long_file_is_repacked_whole(tmp_path, monkeypatch):
+    rows = [f"{k % 2},{k / 7},{'' if k % 5 else '서울'}" for k in range(3000)]
+    (path := tmp_path / "long.csv").write_text("\n".join(["y,a,b", *rows]), "utf-8")
+    whole = read_table(path, ReadKeys(), ["y"])
+    monkeypatch.setattr("logitreport.data.formats.delimited.BLOCK_BYTES", 4096)
+    monkeypatch.setattr("logitreport.data.table.PACKED_BYTES", 4096)
+    packed = read_table(path, ReadKeys(), ["y"])
+    assert packed.columns["a"].num_chunks > 2
+    assert packed.columns == whole.columns

@@ -3,6 +3,7 @@ import sqlalchemy
 from support import command, results_in, simulated, write_job
 
 from logitreport import analyze
+from logitreport.data.formats import sql
 
 QUERY = "SELECT y, a, b, g FROM visits WHERE g NOT LIKE '%private:word;%'; -- all; of them"
 
@@ -73,3 +74,20 @@ def test_long_identifiers_beside_a_null_stay_apart(url, kind, monkeypatch):
     monkeypatch.setenv("WAREHOUSE", url)
     data = {"query": f"SELECT * FROM {table}", "url_env": "WAREHOUSE"}
     assert analyze({"data": data, "outcome": "y", "id": "who"}).results.data.clusters == 201
+
+
+def test_batches_of_different_types_read_as_one_table(tmp_path, monkeypatch):
+    frame, url = simulated(0), f"sqlite:///{tmp_path}/db"
+    frame["b"] = [None] * 40 + [*frame.b[40:80].round().astype(int), *frame.b[80:]]
+    rows = frame[["y", "a", "b"]].astype(object).where(frame.notna(), None)
+    with sqlalchemy.create_engine(url).begin() as connection:
+        connection.exec_driver_sql("CREATE TABLE visits (y, a, b)")
+        cells = [(y, a, b if b is None or b % 1 else int(b)) for y, a, b in rows.to_numpy()]
+        connection.exec_driver_sql("INSERT INTO visits VALUES (?, ?, ?)", cells)
+    monkeypatch.setenv("WAREHOUSE", url)
+    monkeypatch.setattr(sql, "BATCH_CELLS", 60)
+    query = {"query": "SELECT * FROM visits", "url_env": "WAREHOUSE"}
+    found = analyze({"outcome": "y", "data": query}).results
+    expected = analyze({"outcome": "y"}, frame[["y", "a", "b"]]).results
+    assert found.data.account.rows_missing == 40
+    assert found.model.deviance == pytest.approx(expected.model.deviance)

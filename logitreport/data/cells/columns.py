@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from logitreport.data.cells.levels import YES_NO_WORDS
 from logitreport.data.cells.numbers import Mark, exact_number
-from logitreport.data.table import Table
+from logitreport.data.table import Table, is_text_type
 from logitreport.spec.base import tidy
 from logitreport.spec.data_keys import ReadKeys, VariableKeys
 from logitreport.stats.arrays import Bools, Values
@@ -40,16 +40,6 @@ class Column:
 
     def first_row(self, level: int) -> int:
         return int(np.argmax(self.values == level))
-
-
-def is_number_type(kind: pa.DataType) -> bool:
-    return bool(
-        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
-    )
-
-
-def is_text_type(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
 def as_text(stored: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -7,17 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from logitreport.data.cells import numbers
-from logitreport.data.cells.columns import (
-    GLANCE,
-    Column,
-    as_text,
-    is_number_type,
-    is_text_type,
-)
+from logitreport.data.cells.columns import GLANCE, Column, as_text
 from logitreport.data.cells.dates import DateError, looks_like_date, parse_days
 from logitreport.data.cells.level_cells import LevelCells
 from logitreport.data.cells.number_cells import NumberCells, Numbers, shared_unit
 from logitreport.data.cells.numbers import Written, parse_number
+from logitreport.data.table import is_number_type, is_text_type
 from logitreport.errors import shown
 from logitreport.spec.data_keys import VariableKeys
 from logitreport.stats.arrays import Values
@@ -55,26 +50,35 @@ class Cells(NumberCells, LevelCells):
             return self.numeric(name, rules)
         if rules.type != "numeric" and (rules.categorical or not is_text_type(stored.type)):
             return self.labels(name, rules)
-        glance = replace(self.table, columns={name: _spread_sample(stored)})
-        text = Cells(glance, self.keys)._present(name, rules)[0].drop_null()
-        if len(text) < 20:
-            text = self._present(name, rules)[0].drop_null()
-        unit = shared_unit(text) if rules.type or len(text.unique()) > MANY_VALUES else None
-        if not rules.type and not unit and not _mostly_numbers(text):
-            return self.labels(name, rules)
-        if not rules.type and (ticks := self.ticked_cell(text)):
-            raise self.table.error(
-                name,
-                f"{shown(ticks)} could be a list of ticked options or a number with a decimal "
-                "comma. Set the column's type to categorical or numeric, or give each option a "
-                "column of its own.",
-            )
+        unit = None
+        plain = is_text_type(stored.type) and numbers.are_plain(_spread_sample(stored))
+        if rules.recode or self._listed(rules) or not plain:
+            text = self._some_present(name, rules)
+            unit = shared_unit(text) if rules.type or len(text.unique()) > MANY_VALUES else None
+            if not rules.type and not unit and not _mostly_numbers(text):
+                return self.labels(name, rules)
+            if not rules.type:
+                self._refuse_ticks(name, text)
         found = self.numbers(name, rules, unit)
         if not rules.type and self._are_codes(found):
             return self.labels(name, rules)
         if found.unreadable.any():
             raise self._stray(found)
         return found.column
+
+    def _some_present(self, name: str, rules: VariableKeys) -> pa.Array:
+        glance = replace(self.table, columns={name: _spread_sample(self.table.columns[name])})
+        text = Cells(glance, self.keys)._present(name, rules)[0].drop_null()
+        return text if len(text) >= 20 else self._present(name, rules)[0].drop_null()
+
+    def _refuse_ticks(self, name: str, text: pa.Array) -> None:
+        if ticks := self.ticked_cell(text):
+            raise self.table.error(
+                name,
+                f"{shown(ticks)} could be a list of ticked options or a number with a decimal "
+                "comma. Set the column's type to categorical or numeric, or give each option a "
+                "column of its own.",
+            )
 
     def _are_codes(self, found: Numbers) -> bool:
         name, values = found.column.name, found.column.values

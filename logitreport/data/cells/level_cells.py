@@ -8,16 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from logitreport.data.cells.columns import (
-    MARKERS,
-    Column,
-    StoredCells,
-    as_text,
-    is_number_type,
-    recoded,
-)
+from logitreport.data.cells.columns import MARKERS, Column, StoredCells, as_text, recoded
 from logitreport.data.cells.levels import YES_NO_WORDS, match_level, natural_order, spelling_key
 from logitreport.data.cells.numbers import as_entered, floats, number_text
+from logitreport.data.table import is_number_type
 from logitreport.errors import listing, shown, suggestion
 from logitreport.spec.base import tidy
 from logitreport.spec.data_keys import VariableKeys

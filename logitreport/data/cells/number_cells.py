@@ -8,15 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from logitreport.data.cells import numbers
-from logitreport.data.cells.columns import (
-    GLANCE,
-    Column,
-    StoredCells,
-    is_number_type,
-    is_text_type,
-)
+from logitreport.data.cells.columns import GLANCE, Column, StoredCells
 from logitreport.data.cells.numbers import Mark, Written, parse_number
 from logitreport.data.cells.ticks import ticked_list
+from logitreport.data.table import is_number_type, is_text_type
 from logitreport.errors import InputError, shown
 from logitreport.spec.data_keys import VariableKeys
 from logitreport.stats.arrays import Bools, Floats
@@ -51,12 +46,15 @@ class NumberCells(StoredCells):
         """The decimal marks that the first rows of some numeric column leave no doubt about."""
         proven = set(self._known_marks)
         for stored in list(self.table.columns.values()):
-            if is_text_type(stored.type) and len(stored):
-                written = Written.of(pc.utf8_trim_whitespace(stored[:GLANCE]).combine_chunks())
-                mostly_numbers = (written.readable["."] | written.readable[","]).mean() > 0.5
-                mark = self._own_mark(written) if mostly_numbers else None
-                if mark == "." or (mark and not ticked_list(written.text, commas_are_odd=True)):
-                    proven.add(mark)
+            if not is_text_type(stored.type) or not len(stored):
+                continue
+            if numbers.are_plain(stored[:GLANCE]) and "." in proven:
+                continue  # it has no comma, so it can prove nothing new
+            written = Written.of(pc.utf8_trim_whitespace(stored[:GLANCE]).combine_chunks())
+            mostly_numbers = (written.readable["."] | written.readable[","]).mean() > 0.5
+            mark = self._own_mark(written) if mostly_numbers else None
+            if mark == "." or (mark and not ticked_list(written.text, commas_are_odd=True)):
+                proven.add(mark)
         return proven
 
     def ticked_cell(self, text: pa.Array) -> str | None:
@@ -108,7 +106,7 @@ class NumberCells(StoredCells):
             values = numbers.floats(text)
         except pa.ArrowInvalid:
             return None
-        if self.keys.decimal != "," and Written.of(text[:GLANCE]).proof("."):
+        if self.keys.decimal != "," and numbers.proves_a_point(text[:GLANCE]):
             return values
         dotted = pc.any(pc.match_substring(text, ".")).as_py()
         return values if not dotted or self._assumed_mark("1.234") == "." else None

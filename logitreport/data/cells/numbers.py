@@ -1,5 +1,6 @@
 """Numbers as people write them: separators, decimal commas, currency and percent signs."""
 
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
@@ -17,6 +18,7 @@ _SIGNS = r"[\p{Sc}%원]|\b(?:USD|EUR|GBP|KRW|JPY|CHF)\b|^(?:US|[ACR])\$"
 _GAP = r"[ '’]"
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 
+CAST_ROWS = 131_072
 EXPLAINED_SHARE = 0.9  # by chance, single precision explains about a tenth of long numbers
 
 
@@ -26,6 +28,9 @@ def _grammar(mark: Mark) -> str:
     grouped = rf"[1-9]\d{{0,2}}(?:(?:{other}\d{{2,3}})*{other}\d{{3}}|(?:{_GAP}\d{{3}})+)"
     whole = rf"(?:{grouped}|\d+)(?:{point}\d*)?"
     return rf"^[-+]?(?:(?:{whole}|{point}\d+){_EXPONENT}|(?i:inf(?:inity)?))$"
+
+
+_GROUPED_BY_POINTS = re.compile(_grammar(","))
 
 
 def _bare(text: pa.Array) -> pa.Array:
@@ -50,7 +55,25 @@ def floats(numbers: pa.Array) -> Floats:
     # 0.7 must stay 0.7, to fall on its side of a cut.
     if pa.types.is_float32(numbers.type) or pa.types.is_decimal(numbers.type):
         numbers = pc.cast(numbers, pa.string())
-    return np.asarray(pc.cast(numbers, pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+    values = np.empty(len(numbers))
+    for start in range(0, len(numbers), CAST_ROWS):  # so that no second copy is whole
+        piece = pc.cast(numbers[start : start + CAST_ROWS], pa.float64(), safe=False)
+        values[start : start + CAST_ROWS] = piece.to_numpy(zero_copy_only=False)
+    return values
+
+
+def are_plain(text: pa.Array) -> bool:
+    """Whether Arrow reads every cell as a finite number. That is far quicker than our grammar."""
+    try:
+        return bool(np.isfinite(floats(text)).all())
+    except pa.ArrowInvalid:
+        return False
+
+
+def proves_a_point(plain: pa.Array) -> bool:
+    """Whether some plain number has a point that can't be a thousands separator."""
+    texts = (cell for cell in plain.to_pylist() if cell and "." in cell)
+    return not all(map(_GROUPED_BY_POINTS.fullmatch, texts))
 
 
 def _six_digits(values: Floats) -> Floats | None:

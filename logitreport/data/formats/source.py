@@ -15,7 +15,8 @@ import pyarrow as pa
 from logitreport.data.formats import typed
 from logitreport.data.formats.delimited import fewest_cells, read_delimited
 from logitreport.data.formats.labelled import LABELLED, read_labelled
-from logitreport.data.formats.sql import Query, read_query, stream_query
+from logitreport.data.formats.spool import alike
+from logitreport.data.formats.sql import Query, stream_query
 from logitreport.data.table import Table, check_cells, join
 from logitreport.errors import InputError, suggestion
 from logitreport.spec.data_keys import ReadKeys
@@ -140,7 +141,9 @@ def read_table(source: Source, keys: ReadKeys, wanted: Collection[str]) -> Table
 def read_job_table(job: Job, data: "Source | None" = None) -> Table:
     keys = job.spec.data
     if data is None and keys.query is not None and keys.url_env is not None:
-        return _with_content_digest(_with_rows(join([read_query(keys.query, keys.url_env)])))
+        return _with_content_digest(
+            _with_rows(join(alike(stream_query(Query(keys.query, keys.url_env)))))
+        )
     if data is None and keys.path is None:
         raise job.origin.error(("data",), "no table is named. Add data: {path: FILE}.")
     wanted = [job.spec.outcome.column or job.spec.outcome.events or ""]

@@ -2,11 +2,13 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from pathlib import Path
 
 import pyarrow as pa
 
 from logitreport.data.cells.columns import as_text
+from logitreport.data.table import Table, check_cells
 from logitreport.errors import InputError, shown
 
 
@@ -26,6 +28,24 @@ def _as_type(name: str, column: pa.ChunkedArray, wanted: pa.DataType) -> pa.Chun
             f"the query, column {shown(name)}: no one type holds all its values. CAST it, or "
             "write .csv."
         ) from None
+
+
+def alike(batches: Iterable[Table]) -> Iterator[Table]:
+    """Batches that are all to be held in memory."""
+    held, cells = list[Table](), 0
+    for batch in batches:
+        held.append(batch)
+        check_cells(cells := cells + len(batch) * len(batch.columns), batch.name)
+    for name in held[0].columns:
+        pieces = [batch.columns[name] for batch in held]
+        wanted = reduce(_common_type, (piece.type for piece in pieces))
+        try:
+            pieces = [_as_type(name, piece, wanted) for piece in pieces]
+        except InputError:  # as text, they are read as a file's cells would be
+            pieces = [_as_type(name, piece, pa.string()) for piece in pieces]
+        for batch, piece in zip(held, pieces, strict=True):
+            batch.columns[name] = piece
+    return iter(held)
 
 
 def with_one_schema(batches: Iterable[pa.Table], scratch: Path) -> Iterator[pa.Table]:

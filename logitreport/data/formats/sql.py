@@ -8,17 +8,19 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from logitreport.data.formats.typed import frame_table
-from logitreport.data.table import MOST_CELLS, Table
+from logitreport.data.formats.typed import arrow_column
+from logitreport.data.table import Reading, Table, column_names
 from logitreport.errors import InputError, MachineError, shown
 
 # SQLite's driver commits DROP and the like at once, so a rollback isn't enough there.
 READ_ONLY = {"sqlite": "PRAGMA query_only = ON", "postgresql": "SET TRANSACTION READ ONLY"}
 DIALECTS = {"postgresql": "postgres", "mssql": "tsql", "mariadb": "mysql"}  # sqlglot's names
 INSTALL = 'pip install ".[sql]"'
-BATCH_CELLS = 500_000
+BATCH_CELLS = 200_000
+NAME = "the query"
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ def _require_one_statement(query: str, database: str) -> None:
 
 
 @contextmanager
-def _result_of(query: str, variable: str, streamed: bool = False) -> Iterator[Any]:
+def _result_of(query: str, variable: str) -> Iterator[Any]:
     """The query runs in a transaction that is rolled back."""
     try:
         from sqlalchemy.exc import SQLAlchemyError
@@ -111,7 +113,7 @@ def _result_of(query: str, variable: str, streamed: bool = False) -> Iterator[An
             if engine.name in READ_ONLY:
                 connection.exec_driver_sql(READ_ONLY[engine.name])
             connected = True
-            connection.execution_options(no_parameters=True, stream_results=streamed)
+            connection.execution_options(no_parameters=True, stream_results=True)
             with connection.exec_driver_sql(query) as result:
                 yield result
     except SQLAlchemyError as error:
@@ -123,29 +125,22 @@ def _result_of(query: str, variable: str, streamed: bool = False) -> Iterator[An
         raise MachineError(f"The database in {variable} failed: {reason}") from None
 
 
+def _column(cells: Sequence[Any]) -> pa.ChunkedArray:
+    column = arrow_column(cells)
+    if isinstance(column.type, pa.BaseExtensionType):  # a UUID, which text output can't hold
+        return pa.chunked_array([[cell if cell is None else str(cell) for cell in cells]], "string")
+    return column
+
+
 def _table(rows: Sequence[Any], names: list[str]) -> Table:
-    import pandas as pd
-
-    # As objects, whole numbers beside a NULL don't become floats, which would merge long ones.
-    frame = pd.DataFrame(list(map(tuple, rows)), columns=names, dtype=object)
-    table = frame_table(frame, "the query", "SQL")
-    for name, column in table.columns.items():
-        if isinstance(column.type, pa.BaseExtensionType):  # a UUID, which text output can't hold
-            texts = [cell if cell is None else str(cell) for cell in column.to_pylist()]
-            table.columns[name] = pa.chunked_array([texts], pa.string())
-    return table
-
-
-def read_query(query: str, variable: str) -> Table:
-    with _result_of(query, variable) as result:
-        names = list(result.keys())
-        rows = result.fetchmany(MOST_CELLS // len(names) + 1)
-    return _table(rows, names)
+    cells = zip(*rows, strict=True) if rows else [()] * len(names)
+    columns = dict(zip(column_names(names, NAME), map(_column, cells), strict=True))
+    return Table(NAME, columns, np.arange(1, len(rows) + 1), Reading("SQL"))
 
 
 def stream_query(query: Query) -> Generator[Table, None, None]:
     """In batches, from a cursor on the server where the driver has one. There is always a first."""
-    with _result_of(query.text, query.url_env, streamed=True) as result:
+    with _result_of(query.text, query.url_env) as result:
         names, done = list(result.keys()), 0
         while (rows := result.fetchmany(BATCH_CELLS // len(names) + 1)) or not done:
             batch = _table(rows, names)

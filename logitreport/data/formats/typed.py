@@ -1,6 +1,6 @@
 """Sources whose columns have types: DataFrames and Parquet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,20 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def _arrow_column(series: "pd.Series[Any]") -> pa.ChunkedArray:
+def arrow_column(cells: "Sequence[Any] | pd.Series[Any]") -> pa.ChunkedArray:
+    """Cells of mixed kinds are read as a file's would be."""
+    try:
+        column = pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, OverflowError, UnicodeError):
+        import pandas as pd
+
+        texts = (str(cell).encode(errors="replace").decode() for cell in cells)
+        absent = pa.array(pd.Series(cells, dtype=object).isna())
+        column = pc.if_else(absent, None, pa.array(texts, pa.string()))
+    return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+
+
+def _frame_column(series: "pd.Series[Any]") -> pa.ChunkedArray:
     import pandas as pd
 
     if isinstance(series.dtype, pd.SparseDtype):
@@ -25,18 +38,12 @@ def _arrow_column(series: "pd.Series[Any]") -> pa.ChunkedArray:
             series = series.cat.rename_categories(str)
     elif isinstance(series.dtype, pd.PeriodDtype | pd.IntervalDtype):
         series = series.map(str, na_action="ignore").astype(object)
-    try:
-        column = pa.array(series, from_pandas=True)
-    except (pa.ArrowException, OverflowError, UnicodeError):  # read as a file's cells would be
-        texts = (str(cell).encode(errors="replace").decode() for cell in series)
-        column = pa.array(texts, pa.string())
-        column = pc.if_else(pa.array(series.isna()), None, column)
-    return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+    return arrow_column(series)
 
 
 def frame_table(frame: "pd.DataFrame", name: str = "the DataFrame", kind: str = "frame") -> Table:
     names = column_names(list(frame.columns), name)
-    columns = {own: _arrow_column(frame.iloc[:, index]) for index, own in enumerate(names)}
+    columns = {own: _frame_column(frame.iloc[:, index]) for index, own in enumerate(names)}
     return Table(name, columns, np.arange(1, len(frame) + 1), Reading(kind))
 
 

@@ -15,6 +15,7 @@ from logitreport.model.terms.kinds import StoredTerm
 from logitreport.model.terms.sparse_matrix import sparse_matrix
 from logitreport.model.terms.term import Product, Term, Transform
 from logitreport.stats.arrays import Floats, Ints, Values, map_threads
+from logitreport.stats.borrowed import MOST_COPIED_CELLS, Borrowed
 from logitreport.stats.matrix import Matrix, dense, take_columns
 
 INTERCEPT = "(Intercept)"
@@ -156,7 +157,7 @@ class Encoding:
         return x.T
 
     def compact_matrix(self, data: Mapping[str, Values], rows: int) -> Matrix:
-        """The same, but sparse if that is the cheaper form."""
+        """The same, in whichever form is cheapest."""
         products = (
             pair
             for term in self.terms
@@ -165,7 +166,22 @@ class Encoding:
         )
         placed = [(coding, self.blocks[coding.term]) for coding in self.codings]
         sparse = sparse_matrix(placed, products, data, (rows, len(self.owners)))
-        return self.matrix(data, rows) if sparse is None else sparse
+        if sparse is not None:
+            return sparse
+        is_huge = rows * len(self.owners) > MOST_COPIED_CELLS
+        return self._borrowed(data, rows) if is_huge else self.matrix(data, rows)
+
+    def _borrowed(self, data: Mapping[str, Values], rows: int) -> Borrowed:
+        """A plain number's raw column is the table's own."""
+        raw: list[Values] = [np.broadcast_to(1.0, rows)]
+        centres, scales = np.zeros(len(self.owners)), np.ones(len(self.owners))
+        for term, block in self.blocks.items():
+            if (coding := self.coding.get(term)) is None:
+                raw += self.term_columns(term, data)
+            else:
+                raw += coding.raw(data[coding.variable])
+                centres[block], scales[block] = coding.centres, coding.scales
+        return Borrowed(raw, centres, scales)
 
     def restricted(self, terms: Iterable[Term]) -> "Encoding":
         wanted = set(terms)

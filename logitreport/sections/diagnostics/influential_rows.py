@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from logitreport.sections.diagnostics.residuals import Residuals, residual_plots
 from logitreport.sections.diagnostics.sway import LISTED, Sway, highest, sway
 from logitreport.sections.part import Part
 from logitreport.sections.study.study import Study
@@ -58,7 +59,7 @@ def _list_rows(
     return listed
 
 
-def bubbles(study: Study, measures: Influence, every: Ints) -> Bubbles:
+def _bubbles(study: Study, measures: Influence, every: Ints) -> Bubbles:
     rows = np.union1d(study.plotted.rows(study.train), every)
     return Bubbles(measures.leverage[rows], measures.studentized[rows], measures.cook[rows])
 
@@ -79,10 +80,12 @@ def _sway(study: Study, measures: Influence, flagged: Ints) -> Sway:
 
 @dataclass(frozen=True)
 class InfluentialRows:
-    measures: Influence
-    extremes: Ints
+    """It keeps no measure of every row, since the table may be long."""
+
     listed: dict[int, InfluentialRow]
     sway: Sway
+    bubbles: Bubbles
+    residuals: Residuals | None
 
 
 def compute(study: Study) -> InfluentialRows:
@@ -93,7 +96,13 @@ def compute(study: Study) -> InfluentialRows:
         measures = class_influence(fitted.of_classes, fitted.fit, study.train.counted)
     flagged, extremes = _extreme_rows(measures)
     listed = _list_rows(study, measures, flagged, extremes)
-    return InfluentialRows(measures, extremes, listed, _sway(study, measures, flagged))
+    drawn = study.has_event and study.shows("diagnostics")
+    return InfluentialRows(
+        listed,
+        _sway(study, measures, flagged),
+        _bubbles(study, measures, extremes),
+        residual_plots(study, measures, extremes) if drawn else None,
+    )
 
 
 INFLUENTIAL_ROWS = Part(compute)

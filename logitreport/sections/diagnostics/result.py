@@ -12,11 +12,10 @@ from logitreport.sections.diagnostics.influential_rows import (
     INFLUENTIAL_ROWS,
     Bubbles,
     InfluentialRow,
-    bubbles,
 )
 from logitreport.sections.diagnostics.influential_sets import INFLUENTIAL_SETS, InfluentialSet
 from logitreport.sections.diagnostics.proportional_odds import ProportionalOdds
-from logitreport.sections.diagnostics.residuals import Residuals, residual_plots
+from logitreport.sections.diagnostics.residuals import Residuals
 from logitreport.sections.diagnostics.shape_tests import ALPHA, Bend, Verdict, bend_tests
 from logitreport.sections.diagnostics.sway import Shift, Sway
 from logitreport.sections.model.result import FINAL_MODEL
@@ -226,7 +225,6 @@ def compute(study: Study) -> Diagnostics:
         "influence": _verdict(swayed.finding is not None, swayed.assessed),
         "sample_size": size.verdict,
     }
-    drawn = rows if study.has_event and study.shows("diagnostics") else None
     return Diagnostics(
         verdicts=verdicts,
         curvature=curvature,
@@ -239,8 +237,8 @@ def compute(study: Study) -> Diagnostics:
         without_flagged=swayed.shifts,
         largest_pull=swayed.largest_pull,
         sample_size=size,
-        residuals=residual_plots(study, drawn.measures, drawn.extremes) if drawn else None,
-        bubbles=bubbles(study, rows.measures, rows.extremes) if rows else None,
+        residuals=rows.residuals if rows else None,
+        bubbles=rows.bubbles if rows else None,
         slight=[name for name, own in p.items() if own < ALPHA and verdicts[name] == "pass"],
     )
 

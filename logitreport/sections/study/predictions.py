@@ -91,11 +91,17 @@ class Predictions:
         shift = log_odds.clip(-LIMIT, LIMIT) - fixed.log_odds.clip(-LIMIT, LIMIT)
         return replace(fixed, log_odds=log_odds, refit_shift=shift)
 
+    def _is_final(self, name: ModelName) -> bool:
+        """In every fold too."""
+        return all(own.get(name) is own.get(FINAL) for own in (self._predictors, self._held_out))
+
     def _score(self, name: ModelName, like: BySample) -> BySample:
         """Predictions equal to those in `like` are the same object, and are measured once."""
         predictor, found = self._predictors[name], BySample()
         for sample, rows in self.samples.items():
-            if sample == "cross_validation":
+            if like and self._is_final(name):
+                scored = like[sample]
+            elif sample == "cross_validation":
                 scored = self._cross_validated(name, found["train"])
             elif like and predictor is self._predictors[FINAL]:
                 scored = like[sample]

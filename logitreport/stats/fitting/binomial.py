@@ -172,7 +172,6 @@ class Binomial(Likelihood):
 class WithColumns(Binomial):
     """Adds the squares of some columns a block at a time, so no wider matrix is stored."""
 
-    x: Floats
     squared: Ints = field(default_factory=lambda: np.empty(0, dtype=int))
     extra: Floats = field(default_factory=lambda: np.empty((0, 0)))
 
@@ -181,7 +180,7 @@ class WithColumns(Binomial):
         return np.arange(self.x.shape[1] + len(self.squared) + self.extra.shape[1])
 
     def block(self, rows: slice) -> Floats:
-        columns = self.x[rows].T
+        columns = dense(self.x[rows]).T
         return np.concatenate([columns, columns[self.squared] ** 2, self.extra[rows].T]).T
 
     def take(self, rows: Ints | Bools) -> Self:

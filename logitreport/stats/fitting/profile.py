@@ -70,7 +70,9 @@ def deviance_gaps(fit: Fit, hypotheses: Sequence[Floats]) -> Floats:
         white = contrasts @ root
         shift = np.linalg.lstsq(white, contrasts @ fit.beta, rcond=1e-15)[0]
         starts[k], wald[k] = fit.beta - root @ shift, shift @ shift
-    fits = refit_holding(fit, root, hypotheses, starts, CLOSELY * np.clip(wald, 0.01, 1))
+    fits = refit_holding(
+        fit, root, hypotheses, starts, CLOSELY * np.maximum(wald.clip(0.01, 1), wald / 100)
+    )
     gaps = fits.deviance - fit.deviance
     return np.where(np.isfinite(gaps) & (gaps > -OTHER_PEAK), np.maximum(gaps, 0), np.nan)
 
@@ -85,7 +87,7 @@ def _step_to_bound(distance: Floats, rise: Floats, slope: Floats, se: Floats, z:
     with np.errstate(divide="ignore", invalid="ignore"):
         step = (z - root) * root / slope
         bend = (se + 2 * root / slope - 3 * distance / root) / root * (z - root) ** 2
-    return np.asarray(step + np.clip(bend, -abs(step) / 2, abs(step) / 2))
+    return np.where(abs(bend) < abs(step) / 2, step + bend, step)
 
 
 def profile_bounds(fit: Fit, contrasts: Floats, z: float) -> tuple[Floats, Floats]:
@@ -119,7 +121,9 @@ def profile_bounds(fit: Fit, contrasts: Floats, z: float) -> tuple[Floats, Float
         proposed, (least, most) = now + step, (inside[active], outside[active])
         sound = (proposed >= least) & (proposed <= np.minimum(most, 4 * now))
         distance[active] = np.where(sound, proposed, np.minimum((least + most) / 2, 2 * now))
-        moved = abs(distance[active] - now) / scale
+        moved = np.maximum(
+            abs(distance[active] - now) / scale, np.where(sound, abs(z - np.sqrt(rise)), 0)
+        )
         close = np.where(sound, LAST_STEP, LAST_HALVING)
         tolerance[active] = np.clip(sound * moved**2 / 10, CLOSELY, LOOSELY)
         active = active[(moved > close) | ~is_exact]

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from logitreport.stats.arrays import Floats, Ints, weighted_mean
+from logitreport.stats.borrowed import MOST_COPIED_CELLS, Borrowed
 from logitreport.stats.distribution import Distribution
 from logitreport.stats.fitting.binomial import Binomial
 from logitreport.stats.fitting.newton import Fit, descend, fit
@@ -40,11 +41,10 @@ def slope(
 ) -> tuple[float, float]:
     """The calibration slope, with an intercept for each fold, and its variance."""
     count = 1 if fold is None else int(fold.max()) + 1
-    x = np.ones((count + 1, len(y)))
-    x[-1] = np.clip(log_odds, -LIMIT, LIMIT)
-    for k in range(1, count):
-        x[k] = fold == k
-    data = Binomial(x.T, y, sampling.w)
+    folds = [np.asarray(fold == k) for k in range(1, count)]
+    columns = [np.broadcast_to(1.0, len(y)), *folds, np.clip(log_odds, -LIMIT, LIMIT)]
+    x = Borrowed(columns, np.zeros(count + 1), np.ones(count + 1))
+    data = Binomial(x if x.size > MOST_COPIED_CELLS else x.dense, y, sampling.w)
     ideal = np.zeros(count + 1)
     ideal[-1] = 1
     fitted = fit(data, Fit(data, ideal, np.nan), tolerance=tolerance)

@@ -84,7 +84,7 @@ def concordance(scored: ClassScored, level: float) -> Metric:
     for k in range(1, len(scored.classes)):
         rows = np.flatnonzero(scored.y <= k)
         own = replace(highest, y=(scored.y == k) * 1.0).take(rows)
-        if pairs := sum(ranking.pairs for _, ranking in own.rankings) if len(rows) else 0:
+        if pairs := sum(ranking.pairs for ranking in own.rankings) if len(rows) else 0:
             influence[rows] += own.auc_influence * pairs
             value, total = value + own.auc * pairs, total + pairs
     if not total:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from logitreport.stats.arrays import Floats, Ints
+from logitreport.stats.arrays import Bools, Floats, Ints
 
 Rule = Literal["youden", "f1", "sensitivity", "specificity", "cost_ratio"]
 
@@ -14,15 +14,24 @@ class Ranking:
     """Running totals over the distinct scores, from the highest down."""
 
     def __init__(self, y: Floats, score: Floats, w: Floats, order: Ints | None = None) -> None:
-        self.order = np.argsort(-score) if order is None else order
+        """An `order` that is given may leave rows out."""
+        self.order = np.argsort(-score).astype(np.int32) if order is None else order
         ordered = score[self.order]
-        self._last = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
-        self._y = y
-        self.scores = ordered[self._last]
-        self.tp = np.append(0, np.cumsum((y * w)[self.order])[self._last])
-        self.fp = np.append(0, np.cumsum(((1 - y) * w)[self.order])[self._last])
+        self._is_last = np.append(ordered[1:] != ordered[:-1], True)
+        del ordered
+        self._y, self._score = y, score
+        self.tp, self.fp = (self._running(y == outcome, w) for outcome in (1, 0))
         self.events, self.non_events = float(self.tp[-1]), float(self.fp[-1])
         self.pairs = self.events * self.non_events
+
+    def _running(self, counts: Bools, w: Floats) -> Floats:
+        totals = w[self.order] * counts[self.order]
+        np.cumsum(totals, out=totals)
+        return np.append(0, totals if self._is_last.all() else totals[self._is_last])
+
+    @property
+    def scores(self) -> Floats:
+        return np.asarray(self._score[self.order[self._is_last]])
 
     @cached_property
     def auc(self) -> float:
@@ -41,12 +50,13 @@ class Ranking:
         return float(abs(self.tp / self.events - self.fp / self.non_events).max())
 
     def placements(self) -> Floats:
-        """For each row, the share of the other class that it is ranked rightly against."""
-        group = np.empty(len(self._y), dtype=np.intp)
-        group[self.order] = np.repeat(np.arange(len(self._last)), np.diff(self._last, prepend=-1))
-        of_event = 1 - (self.fp[1:] + self.fp[:-1]) / (2 * self.non_events)
-        of_non_event = (self.tp[1:] + self.tp[:-1]) / (2 * self.events)
-        return np.asarray(np.where(self._y == 1, of_event[group], of_non_event[group]))
+        """For each row of `order`, the share of the other class that it ranks rightly against."""
+        group, is_event = np.cumsum(self._is_last) - self._is_last, self._y[self.order] == 1
+        shares, of_events, of_others = np.empty(len(group)), group[is_event], group[~is_event]
+        del group
+        shares[is_event] = 1 - (self.fp[of_events] + self.fp[1:][of_events]) / (2 * self.non_events)
+        shares[~is_event] = (self.tp[of_others] + self.tp[1:][of_others]) / (2 * self.events)
+        return shares
 
     def called_at(self, thresholds: Floats) -> tuple[Floats, Floats]:
         """True and false positives when scores at or above each threshold are called events."""
@@ -68,6 +78,7 @@ class Ranking:
         else:
             merit = (target * tp - fp) / (self.events + self.non_events)
         cut = int(np.argmax(merit >= merit.max() - 1e-12))
-        above = self.scores[cut - 1] if cut else 1.0
-        below = self.scores[cut] if cut < len(self.scores) else 0.0
+        scores = self.scores
+        above = scores[cut - 1] if cut else 1.0
+        below = scores[cut] if cut < len(scores) else 0.0
         return float((above + below) / 2)

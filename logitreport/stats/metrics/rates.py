@@ -22,7 +22,7 @@ class Rates:
     observed: float = np.nan
 
 
-def _rates(scored: Scored, rows: Ints) -> Rates:
+def _rates(scored: Scored, rows: Ints | slice) -> Rates:
     sampling, y = scored.sampling.take(rows), scored.y[rows]
     w, seen = sampling.w, sampling.observations
     if not (weight := float(w.sum())):
@@ -34,8 +34,8 @@ def _rates(scored: Scored, rows: Ints) -> Rates:
 
 def rates_by_group(scored: Scored, groups: Ints, count: int) -> list[Rates]:
     """Of each group, then of all rows."""
-    members = [*(np.flatnonzero(groups == k) for k in range(count)), np.arange(len(groups))]
-    return [_rates(scored, rows) for rows in members]
+    each = (_rates(scored, np.flatnonzero(groups == k)) for k in range(count))
+    return [*each, _rates(scored, slice(None))]
 
 
 def binomial_p(events: float, size: float, rate: float) -> float:

@@ -50,18 +50,19 @@ class Scored:
         return Ranking(self.y, self.p, self.w)
 
     @cached_property
-    def rankings(self) -> list[tuple[Ints | slice, Ranking]]:
+    def rankings(self) -> list[Ranking]:
         """The groups within which pairs are compared, where they hold both classes."""
         if self.fold is None:
-            return [(slice(None), self.ranking)] if self.ranking.pairs else []
-        folds = (np.flatnonzero(self.fold == fold) for fold in range(self.fold.max() + 1))
-        ranked = ((f, Ranking(self.y[f], self.p[f], self.w[f])) for f in folds if len(f))
-        return [(rows, ranking) for rows, ranking in ranked if ranking.pairs]
+            return [self.ranking] if self.ranking.pairs else []
+        order, folds = self.ranking.order, self.fold[self.ranking.order]
+        orders = (order[folds == fold] for fold in range(self.fold.max() + 1))
+        ranked = (Ranking(self.y, self.p, self.w, own) for own in orders if len(own))
+        return [ranking for ranking in ranked if ranking.pairs]
 
     @cached_property
     def auc(self) -> float:
-        pairs = sum(ranking.pairs for _, ranking in self.rankings)
-        return sum(r.auc * r.pairs for _, r in self.rankings) / pairs if pairs else np.nan
+        pairs = sum(ranking.pairs for ranking in self.rankings)
+        return sum(r.auc * r.pairs for r in self.rankings) / pairs if pairs else np.nan
 
     @cached_property
     def auc_influence(self) -> Floats:
@@ -70,8 +71,9 @@ class Scored:
         They are centred on the pooled AUC, since a fold may hold only one event.
         """
         influence = np.zeros(len(self.y))
-        pairs = sum(ranking.pairs for _, ranking in self.rankings)
-        for rows, ranking in self.rankings:
+        pairs = sum(ranking.pairs for ranking in self.rankings)
+        for ranking in self.rankings:
+            rows = ranking.order
             others = np.where(self.y[rows] == 1, ranking.non_events, ranking.events)
             influence[rows] = (ranking.placements() - self.auc) * others / pairs
         if not self.sampling.robust:

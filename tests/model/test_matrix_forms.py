@@ -1,4 +1,4 @@
-"""The sparse form of a design must give what its array does."""
+"""A design's sparse and borrowed forms must give what its array does."""
 
 import numpy as np
 import pandas as pd
@@ -8,12 +8,13 @@ from logitreport import analyze
 from logitreport.data.formats.source import read_job_table
 from logitreport.model.fitting import fit_design
 from logitreport.model.preparation import prepare
-from logitreport.model.terms import sparse_matrix
+from logitreport.model.terms import encoding, sparse_matrix
 from logitreport.model.terms.encoding import Design, Encoding
 from logitreport.spec.load import load_job
 from logitreport.stats import matrix
 from logitreport.stats.fitting.leverage import log_determinant_and_leverage
 from logitreport.stats.fitting.separation import find_separation, is_plainly_separated
+from logitreport.stats.metrics import calibration
 from logitreport.stats.sparse import Sparse
 
 PREDICTORS = ["age", "town", "ward", "sex", "flag", "debt", {"interaction": ["age", "sex"]}]
@@ -39,10 +40,10 @@ def designs(seed, held_out=0.0):
     prepared = prepare(job, lambda: read_job_table(job, table(seed)))
     rows = prepared.dataset.rows
     rows = rows.weighted(rows.w * (np.random.default_rng(seed).random(len(rows)) >= held_out))
-    encoding = Encoding.learn(prepared.terms, rows, prepared.dataset.variables, True)
-    sparse = Design.of(encoding, rows)
+    learned = Encoding.learn(prepared.terms, rows, prepared.dataset.variables, True)
+    sparse = Design.of(learned, rows)
     assert isinstance(sparse.matrix, Sparse)
-    return sparse, Design(encoding, rows, encoding.matrix(rows.columns, len(rows)))
+    return sparse, Design(learned, rows, learned.matrix(rows.columns, len(rows)))
 
 
 def same(found, expected, atol=1e-9):
@@ -96,6 +97,15 @@ def test_separation_that_is_plain_is_real(seed):
     assert not is_plainly_separated(few)
 
 
+def same_numbers(one, other):
+    for part in ("model", "marginal_effects", "diagnostics", "evaluation", "selection"):
+        found, expected = (pd.json_normalize(own[part]).iloc[0] for own in (one, other))
+        is_number = expected.map(lambda value: isinstance(value, float))
+        np.testing.assert_allclose(
+            found[is_number].astype(float), expected[is_number].astype(float), rtol=1e-4, atol=1e-7
+        )
+
+
 def test_a_report_has_the_same_numbers_in_either_form(monkeypatch):
     spec = {
         "outcome": "y",
@@ -108,9 +118,15 @@ def test_a_report_has_the_same_numbers_in_either_form(monkeypatch):
     monkeypatch.setattr(sparse_matrix, "FEWEST_ROWS", 10**9)
     plain = analyze(spec, table(7)).to_dict()
     assert (sparse["model"]["estimator"], sparse["model"]["intervals"]) == ("firth", "profile")
-    for part in ("model", "marginal_effects", "diagnostics", "evaluation", "selection"):
-        found, expected = (pd.json_normalize(own[part]).iloc[0] for own in (sparse, plain))
-        is_number = expected.map(lambda value: isinstance(value, float))
-        np.testing.assert_allclose(
-            found[is_number].astype(float), expected[is_number].astype(float), rtol=1e-4, atol=1e-7
-        )
+    same_numbers(sparse, plain)
+
+
+def test_a_report_has_the_same_numbers_with_borrowed_columns(monkeypatch):
+    predictors = ["age", {"spline": "debt"}, "sex", "flag", {"interaction": ["age", "sex"]}]
+    spec = {"outcome": "y", "predictors": predictors, "missing": "impute"}
+    spec["selection"] = {"methods": ["backward_bic", "lasso"], "use": "backward_bic"}
+    frame = table(3).assign(debt=np.random.default_rng(0).lognormal(size=600))
+    plain = analyze(spec, frame).to_dict()
+    for module in (encoding, calibration):
+        monkeypatch.setattr(module, "MOST_COPIED_CELLS", 0)
+    same_numbers(analyze(spec, frame).to_dict(), plain)
