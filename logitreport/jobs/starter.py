@@ -1,7 +1,6 @@
 """`init`: a first spec, fitted to a table."""
 
 import re
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,23 +11,22 @@ import numpy as np
 from logitreport.data.cells.numbers import number_text
 from logitreport.data.dataset import Dataset
 from logitreport.data.reader import Reader, lacks_outcome, outcome_columns
-from logitreport.data.rows import is_missing
 from logitreport.data.study_design import SAMPLE_WORDS
 from logitreport.data.table import Table
 from logitreport.errors import Finding, InputError
 from logitreport.jobs.design_starter import DESIGN_REASONS, design_keys
+from logitreport.jobs.method_starter import incomplete, method_lines, needs_the_smooth_model
 from logitreport.jobs.score_starter import score_spec
 from logitreport.model.imputation.imputer import usual_count
 from logitreport.model.preparation import Prepared, prepare
 from logitreport.model.references import FEWEST_KNOWN
 from logitreport.spec.base import name_key
 from logitreport.spec.conflicts import could_impute
-from logitreport.spec.dump import dump, flow
+from logitreport.spec.dump import comment, dump, flow
 from logitreport.spec.load import Job, KeyProblem, Origin, load_job
 from logitreport.stats.arrays import map_threads
 
-RARE, THIN_REFERENCE = 0.2, 0.25  # of all rows; of the commonest class
-RIVALLED_CELLS, RIVALLED_COLUMNS = 250_000, 300  # past these, a smooth rival would slow the run
+THIN_REFERENCE = 0.25  # of the commonest class
 MOSTLY_MISSING, FEW_INCOMPLETE = 0.4, 0.05
 IMPUTATION_WORK, FEWEST_IMPUTATIONS = 2e8, 5
 # A code gets an indicator with this many rows and of each outcome, or with this share of all rows.
@@ -41,12 +39,18 @@ class Starter:
     findings: tuple[Finding, ...]  # on what it assumes
 
 
-def _comment(text: str) -> str:
-    return textwrap.fill(" ".join(text.split()), 96, initial_indent="# ", subsequent_indent="# ")
-
-
 def _job(keys: dict[str, Any]) -> Job:
     return replace(load_job(keys), origin=Origin(None))
+
+
+def _names_samples(reader: Reader, name: str) -> bool:
+    """Longer and longer parts of the column are asked, since the first cells usually settle it."""
+    for count in (3, 100, len(reader.table)):
+        part = replace(reader.table, columns={name: reader.table.columns[name][:count]})
+        words = {level.casefold() for level in Reader(reader.job, part).labels(name).levels or ()}
+        if not words <= SAMPLE_WORDS.keys():
+            return False
+    return len(words) > 1
 
 
 def _roles(keys: dict[str, Any], table: Table) -> dict[str, Any]:
@@ -58,12 +62,8 @@ def _roles(keys: dict[str, Any], table: Table) -> dict[str, Any]:
     asked = {table.find(keys["outcome"]["column"]), exposure and table.find(exposure.column)}
     others = []
     for name in (name for name in table.columns if name not in asked):
-        head = Reader(reader.job, replace(table, columns={name: table.columns[name][:100]}))
-        words = {level.casefold() for level in head.labels(name).levels or ()}
         named_fold = re.fullmatch(r"(cv.?)?folds?(.?id)?", name.casefold())
-        if words <= SAMPLE_WORDS.keys():
-            words = {level.casefold() for level in reader.labels(name).levels or ()}
-        if words <= SAMPLE_WORDS.keys() and len(words) > 1:
+        if _names_samples(reader, name):
             roles.setdefault("validation", {}).setdefault("column", name)
         elif named_fold and 3 <= len(reader.labels(name).levels or ()) <= 100:
             roles.setdefault("validation", {}).setdefault("fold_column", name)
@@ -95,19 +95,9 @@ def _skipped(keys: dict[str, Any], dataset: Dataset) -> list[str]:
     return [name for name in names if not exposure or name_key(name) != name_key(exposure.column)]
 
 
-def _incomplete(prepared: Prepared) -> tuple[float, int]:
-    """The share of rows that lack a predictor, and how many predictors some row lacks."""
-    gaps = [
-        own
-        for values in prepared.dataset.rows.columns.values()
-        if (own := is_missing(values)).any()
-    ]
-    return float(np.logical_or.reduce(gaps).mean()) if gaps else 0.0, len(gaps)
-
-
 def _imputation(prepared: Prepared) -> object:
     """Fewer than usual, where the usual number would take minutes."""
-    share, columns = _incomplete(prepared)
+    share, columns = incomplete(prepared)
     work = len(prepared.dataset.rows) * (prepared.width + 20) * (columns + 5)
     affordable = max(int(IMPUTATION_WORK / work), FEWEST_IMPUTATIONS)
     return (
@@ -154,29 +144,6 @@ def _choose_reference(keys: dict[str, Any], dataset: Dataset) -> None:
             own["reference"] = outcome.names[sizes.argmax()]
 
 
-def _methods(prepared: Prepared) -> dict[str, Any]:
-    """As many as stay quick for a table of this size."""
-    rows, columns = prepared.dataset.rows.total, prepared.width
-    if columns >= rows / 2:
-        return {"methods": ["lasso"], "use": "lasso"}
-    share = _incomplete(prepared)[0]
-    rows *= 1 + share * usual_count(share)  # they are stacked
-    classes = prepared.dataset.outcome.classes
-    columns *= len(classes) - 1 if classes and not classes.ordered else 1
-    if rows * columns > (5e5 if classes else 5e6) or columns > (80 if classes else 200):
-        return {"methods": ["forward_bic"], "use": "full"}
-    exact = len(prepared.terms) <= (8 if classes else 16) and rows * columns < 1e6
-    return {
-        "methods": [
-            *["best_subset_bic"] * exact,
-            "forward_aic",
-            "forward_bic" if not exact else "backward_aic",
-            "lasso",
-        ],
-        "use": "full",
-    }
-
-
 def _lines(keys: dict[str, Any], prepared: Prepared, given: dict[str, Any]) -> list[str]:
     dataset = prepared.dataset
     variables = list(dataset.variables.values())
@@ -186,6 +153,8 @@ def _lines(keys: dict[str, Any], prepared: Prepared, given: dict[str, Any]) -> l
         "than usual are set, that is for speed.",
         "exclude": "These assign samples, lack too many values, or are blank throughout a level of "
         "another column, as a skipped question is.",
+        "model": "The columns outnumber the rows, so every effect is shrunk. For odds ratios, "
+        "remove this line and list a few predictors.",
         "validation": "The table says which rows are held out.",
         "variables": "These values look like codes. Each special value has its own effect; those "
         "with too few rows count as missing. If they are real, write missing_values: [] instead.",
@@ -194,7 +163,7 @@ def _lines(keys: dict[str, Any], prepared: Prepared, given: dict[str, Any]) -> l
         reasons["variables"] = "The first class has few rows, so the commonest is the reference."
     lines = []
     for key, value in keys.items():
-        lines += [_comment(reasons[key])] if key in reasons and key not in given else []
+        lines += [comment(reasons[key])] if key in reasons and key not in given else []
         lines.append(dump({key: value}))
     exposure = prepared.terms[0].name if "exposure" in keys else None
     names = [variable.name for variable in variables if variable.name != exposure]
@@ -204,14 +173,14 @@ def _lines(keys: dict[str, Any], prepared: Prepared, given: dict[str, Any]) -> l
             "Every usable column is adjusted for. Keep only the confounders, and no effect of the "
             "exposure: edit and uncomment."
         )
-    lines += ["", _comment(choice)]
+    lines += ["", comment(choice)]
     lines.append(
         f"# predictors: {flow(names[:30])}" + f"  # and {len(names) - 30} more" * (len(names) > 30)
     )
     if numeric := [variable.name for variable in variables if variable.levels is None]:
         example = f"{flow(numeric[0])}: {{label: A plain name, unit: units, per: 1}}"
         lines += [
-            _comment(
+            comment(
                 "Labels and units go into the report's sentences. Give coded categories "
                 "type: categorical."
             ),
@@ -221,17 +190,16 @@ def _lines(keys: dict[str, Any], prepared: Prepared, given: dict[str, Any]) -> l
         ]
     if unsettled := next((f for f in dataset.findings if f.code == "survey_design"), None):
         lines.append(
-            _comment(
+            comment(
                 f"If this is a survey, choose among {', '.join(unsettled.figures['columns'][:12])} "
                 "for weights: {column: NAME, kind: sampling}, strata and cluster."
             )
         )
     reasons = {f.term or "": f.figures["reason"] for f in dataset.findings if f.code == "left_out"}
     if left_out := [f"{name} ({why.replace('_', ' ')})" for name, why in reasons.items()]:
-        lines.append(_comment(f"Left out: {', '.join(left_out[:30])}."))
-    return lines + (
-        _exposure_hints(exposure, names) if exposure else _prediction_lines(keys, prepared)
-    )
+        lines.append(comment(f"Left out: {', '.join(left_out[:30])}."))
+    lines += _exposure_hints(exposure, names) if exposure else []
+    return lines + method_lines(keys, _job(keys).spec, prepared)
 
 
 def _exposure_hints(exposure: str, covariates: list[str]) -> list[str]:
@@ -241,41 +209,7 @@ def _exposure_hints(exposure: str, covariates: list[str]) -> list[str]:
         "subgroups": covariates[:1],
     }
     hint = "For rival models and subgroups, write this instead. For a trial, add randomised: true."
-    return ["", _comment(hint), f"# exposure: {flow(example)}"]
-
-
-def _prediction_lines(keys: dict[str, Any], prepared: Prepared) -> list[str]:
-    rows, lines, own_form = prepared.dataset.rows, [], _job(keys).spec.for_prediction
-    if "selection" not in keys and "weights" not in keys and not own_form:
-        selection = _methods(prepared)
-        lines += [
-            "",
-            _comment(
-                "The methods are compared, and no term is removed unless `use` names one."
-                if selection["use"] == "full"
-                else "There are too many columns for these rows to fit them all."
-            ),
-            "selection:",
-            dump(selection, "  "),
-        ]
-    predictors = len(prepared.terms)
-    quick = len(rows) * predictors <= RIVALLED_CELLS and prepared.width <= RIVALLED_COLUMNS
-    if quick and not (own_form or rows.classes or rows.sets is not None or "compare" in keys):
-        lines += ["", _comment("Would curves and shrinkage predict better?")]
-        lines.append(dump({"compare": {"smooth": {"estimator": "smooth"}}}))
-    rarer = float(rows.by_class(rows.w).min()) / rows.total
-    if rarer < RARE * 2 / rows.class_count and rows.sets is None and "scorecard" not in keys:
-        methods = ["weights", "oversample", "undersample", "smote", "rose"]
-        large = len(rows) * prepared.width * (rows.class_count - 1) ** 2 > 3e5
-        reason = f"The rarer outcome is {rarer:.1%} of rows, so 0.5 would seldom predict it."
-        if rows.classes:
-            reason = f"The rarest class is {rarer:.1%} of rows, so it would seldom be predicted."
-        lines += ["", _comment(reason)]
-        rare: dict[str, object] = {} if rows.classes else {"threshold": "youden"}
-        if not own_form:
-            rare["rebalancing"] = {"methods": methods[:3:2] if large else methods}
-        lines += [f"{key}: {flow(value)}" for key, value in rare.items() if key not in keys]
-    return lines
+    return ["", comment(hint), f"# exposure: {flow(example)}"]
 
 
 def starter_spec(
@@ -312,10 +246,12 @@ def starter_spec(
         for name, rules in settled.items():
             _add_rules(keys, name, rules)
         skipped = [] if "missing" in given else _skipped(keys, found.dataset)
-        if design or settled or skipped:
+        if is_smooth := needs_the_smooth_model(_job(keys).spec, found):
+            keys["model"] = {"estimator": "smooth", **keys.get("model", {})}
+        if design or settled or skipped or is_smooth:
             found = with_roles(skipped)
         _choose_reference(keys, found.dataset)
-        if _would_impute(keys) and _incomplete(found)[0] > FEW_INCOMPLETE:
+        if _would_impute(keys) and incomplete(found)[0] > FEW_INCOMPLETE:
             keys["missing"] = _imputation(found)
     except InputError as error:
         if any(isinstance(problem, KeyProblem) for problem in error.problems):

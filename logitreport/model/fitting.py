@@ -31,7 +31,9 @@ from logitreport.stats.fitting.separation import (
 )
 from logitreport.stats.matrix import linear_predictor
 
-MANY_SEPARATED = 0.1  # of the rows
+# Profiling a penalised likelihood takes about a minute, and a few seconds, at these limits.
+MOST_PROFILE_WORK, QUICK_PROFILE_WORK = 6e10, 7e9
+ROUGH_PROFILE = 5  # times the work, where many rows are separated
 
 Estimator = Literal["auto", "ml", "firth"]
 EstimatorUsed = Literal["ml", "firth", "smooth", "ridge"]
@@ -237,10 +239,19 @@ class Fitted:
         rows = self.design.rows
         return float((1 / rows.by_class(rows.w)).sum()) if self.shift else 0.0
 
+    def _is_slow_to_profile(self, keys: ModelKeys) -> bool:
+        work = self.fit.likelihood.profile_work
+        if keys.intervals != "auto" or not work > QUICK_PROFILE_WORK / ROUGH_PROFILE:
+            return work > MOST_PROFILE_WORK
+        return work > QUICK_PROFILE_WORK or not self.unpenalised.few_separated
+
     def inference(self, keys: ModelKeys) -> Inference:
         limit = self.separation if self.estimator == "ml" else None
-        rows, profile = self.design.rows, keys.intervals == "profile"
-        found = Inference(self.fit, limit, rows.sampling, keys.level, profile, self.known_variance)
+        sampling, profile = self.design.rows.sampling, keys.intervals != "wald"
+        costly = self._is_slow_to_profile(keys)
+        found = Inference(
+            self.fit, limit, sampling, keys.level, profile, self.known_variance, costly
+        )
         # Over so many nearly infinite coefficients, Wald's tests would find nothing at all.
         if self.of_classes and self.separation and found.test_method == "wald":
             found.unpenalised = self.ml_inference(keys)
@@ -274,12 +285,6 @@ def _with_intercepts_refitted(plain: Likelihood, beta: Floats) -> Floats:
     return descend(plain, beta, np.eye(plain.width)[:, : plain.intercepts]).beta
 
 
-def _has_one_peak(fitted: Fitted) -> bool:
-    """Where most rows are separated, Firth's fit can depend on its start."""
-    rows, separation = fitted.design.rows, fitted.separation
-    return separation is None or bool(separation.rows @ rows.w < MANY_SEPARATED * rows.total)
-
-
 def fit_design(
     design: Design, estimator: Estimator, near: Fitted | None = None, basis: Basis | None = None
 ) -> Fitted:
@@ -288,17 +293,18 @@ def fit_design(
     basis = basis or independent_columns(design.matrix, rows.w)
     whole = Unmatched().likelihood(design)
     likelihood = whole.keeping(whole.parameters_of(basis.kept))
+    like = near.unpenalised if near else None
     if near is not None and not (
         near.encoding == design.encoding and np.array_equal(near.basis.kept, basis.kept)
     ):
         near = None
-    was_separated = near is not None and near.separation is not None
-    plain = Unpenalised(likelihood, None if near is None or was_separated else near.ml)
+    warm = near.ml if near and near.estimator == "ml" and near.separation is None else None
+    plain = Unpenalised(likelihood, warm, like)
     penalised = estimator == "firth" or (
         estimator == "auto" and (is_plainly_separated(likelihood) or plain.found[1] is not None)
     )
     if penalised:
-        start = near.fit if near and near.estimator == "firth" and _has_one_peak(near) else None
+        start = near.fit if near and near.estimator == "firth" and plain.few_separated else None
         chosen = fit(_penalised(likelihood), start, TIGHT if start is None else WARM)
         kept = _with_intercepts_refitted(likelihood, chosen.beta)
     else:

@@ -13,13 +13,17 @@ from logitreport.stats.fitting.separation import (
 
 # Refits are used for their coefficients alone, which the last Newton step makes good to this.
 WARM = 1e-7
+MANY_SEPARATED = 0.1  # of the rows
 
 
 class Unpenalised:
     """Under Firth's penalty a fold seldom needs either, and running to the limit is slow."""
 
-    def __init__(self, likelihood: Likelihood, warm: Fit | None = None) -> None:
-        self.likelihood, self._warm = likelihood, warm
+    def __init__(
+        self, likelihood: Likelihood, warm: Fit | None = None, like: "Unpenalised | None" = None
+    ) -> None:
+        """`like` is of the rows that these were drawn from."""
+        self.likelihood, self._warm, self._like = likelihood, warm, like
 
     @classmethod
     def known(cls, fitted: Fit, separation: Separation | None) -> "Unpenalised":
@@ -37,3 +41,11 @@ class Unpenalised:
         # Where a limit is approached from must not depend on held-out rows.
         fitted = fit(self.likelihood)
         return fitted, separation_of(fitted)
+
+    @property
+    def few_separated(self) -> bool:
+        """If not, the penalised likelihood may have several peaks, and is slow to profile."""
+        if self._like is not None and "found" not in vars(self):
+            return self._like.few_separated
+        separation, w = self.found[1], self.likelihood.w
+        return separation is None or bool(separation.rows @ w < MANY_SEPARATED * w.sum())

@@ -44,8 +44,10 @@ class ModelKeys(Keys):
         "`auto` is maximum likelihood, and Firth's penalty under separation. `smooth` is the "
         "penalised additive model, for prediction.",
     )
-    intervals: Literal["profile", "wald"] = key(
-        "profile", "Clusters, sampling weights and multiple imputation always use `wald`."
+    intervals: Literal["profile", "wald", "auto"] = key(
+        "profile",
+        "`auto` is `profile`, unless Firth's penalty would make that take over a few seconds. "
+        "Clusters, sampling weights and multiple imputation always use `wald`.",
     )
     level: float = key(0.95, "The confidence level.", ge=0.5, le=0.9999)
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Mapping
 
 LINE = 92
@@ -33,3 +34,7 @@ def dump(keys: Mapping[str, object], indent: str = "") -> str:
             line = "\n".join([f"{indent}{flow(key)}:", *(f"{indent}  - {flow(v)}" for v in value)])
         lines += [line] * (value is not None)
     return "\n".join(lines)
+
+
+def comment(text: str) -> str:
+    return textwrap.fill(" ".join(text.split()), 96, initial_indent="# ", subsequent_indent="# ")

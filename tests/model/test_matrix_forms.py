@@ -100,6 +100,7 @@ def test_separation_that_is_plain_is_real(seed):
 def same_numbers(one, other):
     for part in ("model", "marginal_effects", "diagnostics", "evaluation", "selection"):
         found, expected = (pd.json_normalize(own[part]).iloc[0] for own in (one, other))
+        assert set(found.index) == set(expected.index)
         is_number = expected.map(lambda value: isinstance(value, float))
         np.testing.assert_allclose(
             found[is_number].astype(float), expected[is_number].astype(float), rtol=1e-4, atol=1e-7

@@ -10,6 +10,7 @@ from logitreport.data.cells.numbers import number_text
 from logitreport.data.survey import DesignColumns
 from logitreport.errors import Finding, FindingCode, listing, shown
 from logitreport.jobs.advice.draft import Draft
+from logitreport.model.fitting import MOST_PROFILE_WORK
 from logitreport.model.references import Quoted
 from logitreport.model.terms.term import Term
 from logitreport.sections.study.grouping import exposure_groups
@@ -59,6 +60,12 @@ def _without(study: Study, finding: Finding, reason: str) -> Advice:
         removable = only and _stands_alone(study, name)
     edit = _edit(Draft.leave_out, name) if removable else None
     return Advice(finding.code, f"Leave out {shown(finding.term)}{reason}.", edit)
+
+
+def _wald_intervals(study: Study, finding: Finding) -> Advice | None:
+    affordable = study.fit.final.fit.likelihood.profile_work <= MOST_PROFILE_WORK
+    text = "For profile intervals, which can take a minute, write model: {intervals: profile}."
+    return Advice(finding.code, text) if affordable else None
 
 
 def _aliased(study: Study, finding: Finding) -> Advice | None:
@@ -246,6 +253,7 @@ _REMEDIES: dict[FindingCode, Callable[[Study, Finding], Advice | None]] = {
     "sparse_reference": _sparse_reference,
     "survey_design": _survey_design,
     "threshold": _threshold,
+    "wald_intervals": _wald_intervals,
 }
 # These take judgement, or other data.
 _IN_WORDS: dict[FindingCode, str] = {

@@ -33,7 +33,8 @@ class Sway:
 
 
 def highest(values: Floats) -> Ints:
-    """Ties go to the earlier row."""
+    """Ties go to the earlier row. Equal rows can differ in their last digits."""
+    values = values.astype(np.float32)
     cut = np.partition(values, -min(LISTED, len(values)))[-min(LISTED, len(values))]
     rows = np.flatnonzero(values >= cut)
     return rows[np.argsort(-values[rows], kind="stable")[:LISTED]]

@@ -17,7 +17,7 @@ from logitreport.sections.model.statements import grouping, partners
 from logitreport.sections.part import Part
 from logitreport.sections.study.study import Study
 from logitreport.spec.analysis_keys import Scale
-from logitreport.stats.arrays import Floats, Values, map_threads, sigmoid, weighted_mean
+from logitreport.stats.arrays import Bools, Floats, Values, map_threads, sigmoid, weighted_mean
 from logitreport.stats.smooth import binned
 
 LINE_POINTS, SMALL_LINE_POINTS = 40, 15
@@ -100,6 +100,13 @@ def _held_rows(study: Study, count: int, varied: Mapping[str, Values | float]) -
     final = study.fit.final
     settings = study.held.settings(count, varied, final.encoding.variables)
     return final.rows_at(settings, count, varied.keys())
+
+
+def _is_untold(study: Study, count: int, varied: Mapping[str, Values | float]) -> Bools:
+    final = study.fit.final
+    if len(final.basis.kept) == len(final.encoding.owners):  # which spares making every column
+        return np.zeros(count, dtype=bool)
+    return np.asarray(np.isnan(_held_rows(study, count, varied)).any(axis=1))
 
 
 def _predict(
@@ -212,7 +219,7 @@ def _plot(study: Study, request: EffectRequest, automatic: bool = False) -> Effe
     }
     shape = [len(grids.get(role, [0])) for role in ("facet", "color", "line", "y", "x")]
     if automatic:  # what can't be told at the usual values can't be told on average
-        untold = np.isnan(_held_rows(study, mesh[0].size, varied)).any(axis=1)
+        untold = _is_untold(study, mesh[0].size, varied)
         risks = [np.where(untold, np.nan, own.ravel()) for own in _averaged(study, roles, grids)]
     else:
         risks = list(_predict(study, mesh[0].size, varied, request.scale))

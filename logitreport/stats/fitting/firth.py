@@ -50,7 +50,7 @@ class FirthLikelihood(Binomial):
         found = map_threads(
             lambda variance: log_determinant_and_leverage(self.x, variance, information),
             np.ascontiguousarray(miss / inverse * self.w),
-            leverage_work(self.x) / 5 * (len(betas) > 1),
+            leverage_work(self.x) / 2 * (len(betas) > 1),
         )
         leverage = np.array([h for _, h in found])
         scores = (leverage * (0.5 - miss) * self.sign) @ self.x

@@ -12,8 +12,6 @@ from logitreport.stats.fitting.profile import deviance_gaps, profile_bounds
 from logitreport.stats.fitting.separation import Separation
 from logitreport.stats.uncertainty import Sampling, critical_value, p_value
 
-# Profiling a penalised likelihood costs rows times columns cubed: about a minute at this limit.
-MOST_PROFILE_WORK = 3e10
 # A sandwich this far below the model's own variance has no data: each cluster has its own term.
 COLLAPSED = 1e-8
 
@@ -29,12 +27,15 @@ class Inference:
         level: float,
         profile: bool,
         known_variance: float = 0.0,
+        costly: bool = False,
     ) -> None:
-        """`known_variance` is the part of the intercept's that the design has fixed."""
+        """`known_variance` is the part of the intercept's that the design has fixed.
+
+        If refits are too `costly`, the tests are Wald's too.
+        """
         self._known_variance = known_variance
         self._whole, self._separation = fitted, separation
         self.level = level
-        costly = fitted.likelihood.profile_work > MOST_PROFILE_WORK
         self.by_likelihood = not sampling.robust and not costly
         self.profile = profile and self.by_likelihood
         self.df = sampling.df(len(fitted.beta))

@@ -5,7 +5,7 @@ Shapes: k fits, c columns of g parameters each, and p = c × g.
 
 import numpy as np
 
-from logitreport.stats.arrays import Floats, row_dots
+from logitreport.stats.arrays import Floats, Ints, row_dots
 
 MOST_STEPS, MOST_HALVINGS = 60, 12
 SETTLED = 1e-12  # a gain in the log-likelihood
@@ -37,13 +37,16 @@ class GroupPenalty:
         """The least cost at which each parameter stays at zero."""
         return self._lengths(self._times(score, self._from_round.T))
 
-    def solve(self, beta: Floats, score: Floats, information: Floats, cost: Floats) -> Floats:
-        """Minimise each row's quadratic model plus the penalty."""
-        back = self._from_round.T
-        information = self._times(self._times(information, back).swapaxes(1, 2), back)
+    def solve(
+        self, beta: Floats, score: Floats, information: Floats, fits: Ints, cost: Floats
+    ) -> tuple[Floats, Floats]:
+        """Where each row's quadratic model plus the penalty is least, and the model's slope."""
+        back, information = self._from_round.T, information[fits]
+        rounded = self._times(self._times(information, back).swapaxes(1, 2), back)
         start = self._times(beta, self._to_round)
-        linear = self._times(score, back) + np.einsum("kij,kj->ki", information, start)
-        return self._times(self._minimise(start, linear, information, cost), self._from_round)
+        linear = self._times(score, back) + np.einsum("kij,kj->ki", rounded, start)
+        least = self._times(self._minimise(start, linear, rounded, cost), self._from_round)
+        return least, score - np.einsum("kij,kj->ki", information, least - beta)
 
     def _minimise(self, now: Floats, linear: Floats, information: Floats, cost: Floats) -> Floats:
         """A proximal gradient step finds the active columns, and Newton's method moves them."""

@@ -23,6 +23,7 @@ PENALTIES = 100
 SPAN, WIDE_SPAN = 1e-4, 1e-2  # the least penalty over the largest; wide is more columns than rows
 CONSTANT, PROHIBITIVE = 1e-6, 1e30  # a column that doesn't vary in a fold never enters there
 TIE_BREAK = 1e-8  # of two columns that a fold can't tell apart, the earlier enters, as in glmnet
+MANY_PARAMETERS, SPARE = 150, 40  # past the first, they are screened, with so many to spare
 MOST_STEPS = 100  # at one penalty
 SLOW = 0.03  # a decrement over this share of the last calls for a fresh information
 OVERFITTED = 1.05  # held-out deviance, as a multiple of the empty model's
@@ -39,18 +40,17 @@ class LassoPath:
 
 
 def _solve_quadratic(
-    beta: Floats, score: Floats, information: Floats, cost: Floats, intercepts: int
-) -> Floats:
-    """Minimise each row's quadratic model plus `cost * |beta|`, by active sets.
+    beta: Floats, score: Floats, information: Floats, fits: Ints, cost: Floats, intercepts: int
+) -> tuple[Floats, Floats]:
+    """Where each row's quadratic model plus `cost * |beta|` is least, and the model's slope there.
 
-    A parameter enters when its slope exceeds its cost, and leaves when a step would change its
-    sign. `information` is (k, p, p), and the rest are (k, p).
+    A parameter becomes active when its slope exceeds its cost, until a step would change its
+    sign. `information[fits]` is (k, p, p), and the rest are (k, p).
     """
-    solution, sign = beta.copy(), np.sign(beta)
+    solution, sign, slope = beta.copy(), np.sign(beta), score.copy()
     sign[:, :intercepts] = 0
     settled = np.ones(len(beta), dtype=bool)
     for attempt in range(10 * beta.shape[1] + 20):
-        slope = score - np.einsum("kij,kj->ki", information, solution - beta)
         entering = (sign == 0) & (abs(slope) > cost * (1 + 1e-9)) & settled[:, None]
         entering[:, :intercepts] = False
         which = np.flatnonzero(~settled | entering.any(axis=1) | (attempt == 0))
@@ -59,10 +59,13 @@ def _solve_quadratic(
         sign[entering] = np.sign(slope[entering])
         active = sign[which] != 0
         active[:, :intercepts] = True
-        used = np.flatnonzero(active.any(axis=0))
-        active, cells = active[:, used], np.ix_(which, used)
-        system = information[which][:, used][:, :, used] * (active[:, None] & active[:, :, None])
-        diagonal = np.arange(len(used))
+        # Each fit's own active parameters, padded with others to one length.
+        used = np.argsort(~active, axis=1, kind="stable")[:, : active.sum(axis=1).max()]
+        active, cells = np.take_along_axis(active, used, axis=1), (which[:, None], used)
+        lines = information[fits[which, None], used]
+        system = np.array([own[:, columns] for own, columns in zip(lines, used, strict=True)])
+        system *= active[:, None] & active[:, :, None]
+        diagonal = np.arange(used.shape[1])
         ridge = 1e-10 * np.maximum(system[:, diagonal, diagonal], system[:, :1, 0]) + 1e-100
         system[:, diagonal, diagonal] += np.where(active, ridge, 1)
         pull = (slope[cells] - cost[cells] * sign[cells]) * active
@@ -72,9 +75,10 @@ def _solve_quadratic(
         length = reach.min(axis=1, keepdims=True)
         stopped = crossing & (reach <= length)
         solution[cells] = np.where(stopped, 0, now + length * step)
+        slope[which] -= ((solution[cells] - now)[:, None] @ lines)[:, 0]
         sign[cells] = np.where(stopped, 0, sign[cells])
         settled[which] = ~stopped.any(axis=1)
-    return solution
+    return solution, slope
 
 
 @dataclass(frozen=True)
@@ -88,26 +92,26 @@ class _PlainPenalty:
 
     pulls = sizes
 
-    def solve(self, beta: Floats, score: Floats, information: Floats, cost: Floats) -> Floats:
-        return _solve_quadratic(beta, score, information, cost, self.intercepts)
+    def solve(
+        self, beta: Floats, score: Floats, information: Floats, fits: Ints, cost: Floats
+    ) -> tuple[Floats, Floats]:
+        return _solve_quadratic(beta, score, information, fits, cost, self.intercepts)
+
+
+def _penalty_of(likelihood: Likelihood) -> _PlainPenalty | GroupPenalty:
+    metric = likelihood.group_metric
+    plain = metric.size == 1 and metric[0, 0] == 1
+    return _PlainPenalty(likelihood.intercepts) if plain else GroupPenalty(metric)
 
 
 class _Walker:
     """Proximal Newton steps that keep each fold's information until progress slows."""
 
-    def __init__(self, likelihood: Likelihood, weights: Floats) -> None:
-        self.likelihood, self.weights = likelihood, weights
-        metric = likelihood.group_metric
-        plain = metric.size == 1 and metric[0, 0] == 1
-        self.penalty = _PlainPenalty(likelihood.intercepts) if plain else GroupPenalty(metric)
+    def __init__(self, likelihood: Likelihood, weights: Floats, start: Floats) -> None:
+        self.likelihood, self.weights, self.penalty = likelihood, weights, _penalty_of(likelihood)
         self.folds = [replace(likelihood, w=w) for w in weights]
-        self.start = np.zeros((len(weights), likelihood.width))
-        self.start[:, : likelihood.intercepts] = [fit_empty(fold).beta for fold in self.folds]
         self.information = np.array(
-            [
-                fold.expand(beta).information
-                for fold, beta in zip(self.folds, self.start, strict=True)
-            ]
+            [fold.expand(beta).information for fold, beta in zip(self.folds, start, strict=True)]
         )
         # Only the first row's coefficients are reported; the folds just need their errors.
         self.tolerance = np.r_[1e-9, np.full(len(weights) - 1, 1e-5)]
@@ -139,10 +143,36 @@ class _Walker:
 
     def _step(self, fits: Ints, beta: Floats, score: Floats, cost: Floats) -> tuple[Floats, Floats]:
         """Where these fits' quadratic models are least, and the Newton decrement of going there."""
-        information = self.information[fits]
-        target = self.penalty.solve(beta[fits], score[fits], information, cost[fits])
-        step = target - beta[fits]
-        return target, np.einsum("ki,ki->k", step, np.einsum("kij,kj->ki", information, step))
+        target, slope = self.penalty.solve(
+            beta[fits], score[fits], self.information, fits, cost[fits]
+        )
+        return target, row_dots(target - beta[fits], score[fits] - slope)
+
+
+class _ScreenedWalker:
+    """Walks with the columns nearest to entering, and takes more whenever another should enter."""
+
+    def __init__(self, likelihood: Likelihood, weights: Floats, start: Floats) -> None:
+        self.likelihood, self.weights, self.penalty = likelihood, weights, _penalty_of(likelihood)
+        self.used: Ints = np.arange(likelihood.intercepts)
+        self.walker: _Walker | None = None
+
+    def solve(self, beta: Floats, cost: Floats) -> Floats:
+        beta, column_of = beta.copy(), self.likelihood.column_of
+        while True:
+            if self.walker is not None:
+                beta[:, self.used] = self.walker.solve(beta[:, self.used], cost[:, self.used])
+            outside = np.setdiff1d(np.arange(len(column_of)), self.used)
+            if not len(outside):
+                return beta
+            pulls = self.penalty.pulls(self.likelihood.evaluate_each(beta, self.weights)[1])
+            nearness = (pulls[:, outside] / cost[:, outside]).max(axis=0)
+            if not (entering := int((nearness > 1).sum())):
+                return beta
+            nearest = outside[np.argsort(-nearness)[: entering + len(self.used) // 3 + SPARE]]
+            self.used = self.likelihood.parameters_of(column_of[np.r_[self.used, nearest]])
+            narrow = self.likelihood.keeping(self.used)
+            self.walker = _Walker(narrow, self.weights, beta[:, self.used])
 
 
 def _overfitted(held: list[Likelihood], start: Floats, last: Floats) -> bool:
@@ -162,12 +192,13 @@ def _unit_costs(likelihood: Likelihood, weights: Floats) -> Floats:
 
     Penalising it by its column's standard deviation is the same as standardising the column.
     """
-    x, totals = dense(likelihood.x), weights.sum(axis=1, keepdims=True)
-    first, second = over_blocks(
-        lambda rows: np.array([weights[:, rows] @ x[rows], weights[:, rows] @ x[rows] ** 2]),
-        len(x),
-        x.shape[1],
-    )
+
+    def moments(rows: slice) -> Floats:
+        x = dense(likelihood.x[rows])
+        return np.array([weights[:, rows] @ x, weights[:, rows] @ x**2])
+
+    totals = weights.sum(axis=1, keepdims=True)
+    first, second = over_blocks(moments, *likelihood.x.shape)
     sd = np.sqrt(np.maximum(second / totals - (first / totals) ** 2, 0))[:, likelihood.column_of]
     costs: Floats = np.where(sd > CONSTANT, sd, PROHIBITIVE) * totals
     costs[:, : likelihood.intercepts] = 0
@@ -178,8 +209,11 @@ def _walk(
     likelihood: Likelihood, weights: Floats, held: list[Likelihood], may_stop: bool
 ) -> tuple[Floats, Floats]:
     """The penalties reached, and each fit's parameters at each of them (k, penalties, p)."""
-    walker, costs = _Walker(likelihood, weights), _unit_costs(likelihood, weights)
-    slopes, score = slice(likelihood.intercepts, None), likelihood.expand(walker.start[0]).score
+    slopes, start = slice(likelihood.intercepts, None), np.zeros((len(weights), likelihood.width))
+    start[:, : likelihood.intercepts] = [fit_empty(replace(likelihood, w=w)).beta for w in weights]
+    kind = _ScreenedWalker if likelihood.width > MANY_PARAMETERS else _Walker
+    walker, costs = kind(likelihood, weights, start), _unit_costs(likelihood, weights)
+    score = likelihood.evaluate(start[:1])[1][0]
     largest = max(float((walker.penalty.pulls(score)[slopes] / costs[0, slopes]).max()), 1e-12)
     is_wide = likelihood.x.shape[1] - 1 > likelihood.w.sum()
     span = WIDE_SPAN if is_wide else SPAN
@@ -187,13 +221,13 @@ def _walk(
         largest * span ** np.linspace(0, 1, PENALTIES),
         span ** (1 / (PENALTIES - 1)),
     )
-    before: Floats = walker.start
+    before: Floats = start
     last, path = before, list[Floats]()
     for penalty in penalties:
         ahead = last + (last - before) * shrink  # the path is nearly straight in the penalty
         before, last = last, walker.solve(np.where(ahead * last > 0, ahead, 0), penalty * costs)
         path.append(last)
-        if may_stop and len(path) % 5 == 3 and _overfitted(held, walker.start, last):
+        if may_stop and len(path) % 5 == 3 and _overfitted(held, start, last):
             break
     paths = np.array(path).swapaxes(0, 1)
     paths[0, 0, slopes] = 0

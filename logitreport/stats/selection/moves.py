@@ -89,10 +89,16 @@ class _Tests(NamedTuple):
     least_variance: Floats  # (k,): below this, the block adds nothing new
 
 
-def _score_tests(columns: Ints, score: Floats, information: Floats, covariance: Floats) -> _Tests:
+def _score_tests(
+    columns: Ints, score: Floats, information: Floats, covariance: Floats, inside: Ints
+) -> _Tests:
     """Each block, less the part of it that the model's own columns explain."""
-    directions = np.eye(len(score))[columns] - information[columns] @ covariance
-    variance = directions @ information[columns].swapaxes(1, 2)
+    lines, each = information[columns.ravel()], np.arange(columns.size)
+    directions: Floats = np.zeros(lines.shape)
+    directions[:, inside] = -lines[:, inside] @ covariance[np.ix_(inside, inside)]
+    directions[each, columns.ravel()] = 1
+    directions, lines = (own.reshape(*columns.shape, -1) for own in (directions, lines))
+    variance = directions @ lines.swapaxes(1, 2)
     least = DEPENDENT * information.diagonal()[columns].max(axis=1)
     return _Tests(directions @ score, variance, directions, least)
 
@@ -132,7 +138,7 @@ def plan_moves(
         which = np.flatnonzero((sign == direction) & (sizes == size))
         columns = np.array([blocks[move] for move in which.tolist()])
         if direction > 0:
-            tests = _score_tests(columns, score, information, covariance)
+            tests = _score_tests(columns, score, information, covariance, inside)
         else:
             tests = _wald_tests(columns, beta, covariance)
         roots, usable = _inverse_roots(tests.variance, tests.least_variance)

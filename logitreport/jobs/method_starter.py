@@ -1,0 +1,116 @@
+"""The methods that a first spec lists: as many as suit its table's shape, and stay quick."""
+
+from typing import Any
+
+import numpy as np
+
+from logitreport.data.rows import is_missing
+from logitreport.model.imputation.imputer import usual_count
+from logitreport.model.preparation import Prepared
+from logitreport.spec.conflicts import design_conflicts
+from logitreport.spec.dump import comment, dump, flow
+from logitreport.spec.keys import Spec
+
+RARE = 0.2  # of the rows
+REBALANCERS = ["weights", "oversample", "undersample", "smote", "rose"]
+# Past these, each method would slow the run. Work is rows × columns², as one pass of a fit costs.
+RIVALLED_CELLS, RIVALLED_COLUMNS = 250_000, 300
+MOST_STEPWISE_WORK = 4e10  # times the terms
+MOST_REBALANCED_WORK = 3e8
+MANY_COLUMNS = 100
+ROWS_A_COLUMN = 1000  # with so many most terms stay, so the search is shorter from the full model
+
+
+def incomplete(prepared: Prepared) -> tuple[float, int]:
+    """The share of rows that lack a predictor, and how many predictors some row lacks."""
+    gaps = [
+        own
+        for values in prepared.dataset.rows.columns.values()
+        if (own := is_missing(values)).any()
+    ]
+    return float(np.logical_or.reduce(gaps).mean()) if gaps else 0.0, len(gaps)
+
+
+def needs_the_smooth_model(spec: Spec, prepared: Prepared) -> bool:
+    """Whether the columns outnumber the rows, and the other keys allow it."""
+    if spec.for_prediction or spec.model.given("estimator") or spec.predictors is not None:
+        return False
+    smooth = spec.model_copy(
+        update={"model": spec.model.model_copy(update={"estimator": "smooth"})}
+    )
+    is_wide = prepared.width >= prepared.dataset.rows.total
+    return is_wide and next(design_conflicts(smooth), None) is None
+
+
+def _is_crowded(prepared: Prepared) -> bool:
+    return prepared.width >= prepared.dataset.rows.total / 2
+
+
+def _compared_methods(prepared: Prepared) -> list[str]:
+    share, classes = incomplete(prepared)[0], prepared.dataset.outcome.classes
+    rows = prepared.dataset.rows.total * (1 + share * usual_count(share))  # they are stacked
+    columns = prepared.width * (len(classes) - 1 if classes and not classes.ordered else 1)
+    if rows * columns > (5e5 if classes else 5e6) or columns > (80 if classes else 100):
+        if len(prepared.dataset.rows) > ROWS_A_COLUMN * columns:
+            return ["backward_bic"]
+        slow = rows * columns**2 * len(prepared.terms) > MOST_STEPWISE_WORK
+        return [] if slow else ["forward_bic"]
+    if len(prepared.terms) <= (8 if classes else 16) and rows * columns < 1e6:
+        return ["best_subset_bic", "forward_aic", "backward_aic", "lasso"]
+    return ["forward_aic", "forward_bic", "lasso"]
+
+
+def _selection_lines(spec: Spec, prepared: Prepared) -> list[str]:
+    if _is_crowded(prepared) and (spec.exposure is None or spec.predictors is None):
+        reason = "There are too many columns for these rows to fit them all."
+        selection: dict[str, Any] = {"methods": ["lasso"], "use": "lasso"}
+        selection |= {"lasso": {"folds": 5}} if prepared.width > MANY_COLUMNS else {}
+    elif spec.exposure is not None:
+        return []
+    elif methods := _compared_methods(prepared):
+        reason = "The methods are compared, and no term is removed unless `use` names one."
+        selection = {"methods": methods, "use": "full"}
+    else:
+        reason = "Selection is slow on so many columns. To compare it, uncomment:"
+        return ["", comment(reason), "# selection: {methods: [forward_bic], use: full}"]
+    return ["", comment(reason), "selection:", dump(selection, "  ")]
+
+
+def _rare_outcome_lines(keys: dict[str, Any], spec: Spec, prepared: Prepared) -> list[str]:
+    rows = prepared.dataset.rows
+    rarer = float(rows.by_class(rows.w).min()) / rows.total
+    if rarer >= RARE * 2 / rows.class_count or rows.sets is not None or spec.scorecard is not None:
+        return []
+    reason = f"The rarer outcome is {rarer:.1%} of rows, so 0.5 would seldom predict it."
+    if rows.classes:
+        reason = f"The rarest class is {rarer:.1%} of rows, so it would seldom be predicted."
+    rare: dict[str, object] = {} if rows.classes else {"threshold": "youden"}
+    hints = []
+    if not spec.for_prediction:
+        large = len(rows) * prepared.width * (rows.class_count - 1) ** 2 > 3e5
+        rebalancing = {"methods": REBALANCERS[:3:2] if large else REBALANCERS}
+        if prepared.width > MANY_COLUMNS and len(rows) * prepared.width**2 > MOST_REBALANCED_WORK:
+            hints = [f"# rebalancing: {flow(rebalancing)}  # slow on so many columns"]
+        else:
+            rare["rebalancing"] = rebalancing
+    lines = [f"{key}: {flow(value)}" for key, value in rare.items() if key not in keys]
+    return ["", comment(reason), *lines, *hints]
+
+
+def method_lines(keys: dict[str, Any], spec: Spec, prepared: Prepared) -> list[str]:
+    """For the keys that `keys` lacks."""
+    rows, lines = prepared.dataset.rows, []
+    if "model" not in keys and not spec.for_prediction and prepared.width > MANY_COLUMNS:
+        reason = (
+            "If so many columns need Firth's penalty, Wald's intervals may stand in, for speed."
+        )
+        lines += ["", comment(reason), dump({"model": {"intervals": "auto"}})]
+    if "selection" not in keys and "weights" not in keys and not spec.for_prediction:
+        lines += _selection_lines(spec, prepared)
+    if spec.exposure is not None:
+        return lines
+    quick = len(rows) * len(prepared.terms) <= RIVALLED_CELLS and prepared.width <= RIVALLED_COLUMNS
+    if quick and not (spec.for_prediction or rows.classes or spec.sets or "compare" in keys):
+        lines += ["", comment("Would curves and shrinkage predict better?")]
+        lines.append(dump({"compare": {"smooth": {"estimator": "smooth"}}}))
+    return lines + _rare_outcome_lines(keys, spec, prepared)
