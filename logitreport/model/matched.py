@@ -6,8 +6,7 @@ import numpy as np
 
 from logitreport.model.fitting import Estimator, Fitted
 from logitreport.model.terms.encoding import Design
-from logitreport.stats.fitting.conditional import Conditional
-from logitreport.stats.fitting.jeffreys import Penalised
+from logitreport.stats.fitting.conditional import Conditional, PenalisedSets
 from logitreport.stats.fitting.newton import fit, fit_empty
 from logitreport.stats.fitting.separation import find_separation_in_sets
 
@@ -33,6 +32,6 @@ class Matched:
         chosen = ml = fit(likelihood)
         separation = find_separation_in_sets(ml)
         if self.estimator == "firth" or (self.estimator == "auto" and separation is not None):
-            chosen = fit(Penalised.of(likelihood))
+            chosen = fit(PenalisedSets.of(likelihood))
         beta[basis.kept] = chosen.beta
         return Fitted(design, basis, ml, separation, chosen, beta)

@@ -13,22 +13,37 @@ import numpy as np
 from logitreport.stats.arrays import Floats, Ints, sigmoid
 
 RAREST = 1e-300
+UNSHIFTED = 40.0  # up to these log-odds, exponentials are safe as they are
 
 
 def softmax_with_zero(eta: Floats) -> tuple[Floats, Floats]:
     """From (..., e, n): the chances of the classes after the first, and minus the first's log."""
-    top = np.maximum(eta.max(axis=-2), 0)
-    chances = np.exp(np.maximum(eta - top[..., None, :], -700))
-    total = chances.sum(axis=-2) + np.exp(np.maximum(-top, -700))
+    if eta.max(initial=0) <= UNSHIFTED:
+        return _normalised(eta, 1.0)
+    top = eta.max(axis=-2)
+    top[top <= UNSHIFTED] = 0  # so that a row's chances don't depend on the other rows
+    chances, first = _normalised(eta - top[..., None, :], np.exp(np.maximum(-top, -700)))
+    return chances, top + first
+
+
+def _normalised(eta: Floats, first_odds: Floats | float) -> tuple[Floats, Floats]:
+    chances = np.maximum(eta, -700)
+    total = np.exp(chances, out=chances).sum(axis=-2)
+    total += first_odds
     chances /= total[..., None, :]
-    return chances, top + np.log(total)
+    return chances, np.log(total, out=total)
+
+
+def _between(lower: Floats, upper: Floats) -> Floats:
+    """σ(a) − σ(b) as a product, which loses no digits in either tail."""
+    return np.asarray(sigmoid(lower) * sigmoid(-upper) * -np.expm1(np.minimum(upper - lower, 0)))
 
 
 def ordinal_chances(eta: Floats) -> Floats:
-    """σ(a) − σ(b) as a product, which loses no digits in either tail."""
-    above, below = sigmoid(eta), sigmoid(-eta)
-    middle = above[:, :-1] * below[:, 1:] * -np.expm1(np.minimum(np.diff(eta), 0))
-    return np.hstack([below[:, :1], middle, above[:, -1:]])
+    splits = np.ascontiguousarray(eta.T)
+    return np.vstack(
+        [sigmoid(-splits[0]), _between(splits[:-1], splits[1:]), sigmoid(splits[-1])]
+    ).T
 
 
 @dataclass(frozen=True)
@@ -79,9 +94,17 @@ class Classes:
 
     def chance_and_slopes(self, eta: Floats, index: int) -> tuple[Floats, Floats]:
         """One class's chance (n,), and its derivatives by the log-odds (n, e)."""
-        chances, later = self.chances(eta), np.arange(1, len(self))
-        own = chances[:, index]
         if not self.ordered:
-            return own, own[:, None] * ((later == index) - chances[:, 1:])
-        above = sigmoid(eta)
-        return own, above * (1 - above) * ((later == index) * 1.0 - (later == index + 1))
+            chances = self.chances(eta).T
+            slopes = chances[1:] * -chances[index]
+            if index:
+                slopes[index - 1] += chances[index]
+            return chances[index], slopes.T
+        # Only the splits on either side of the class bear on it.
+        beside = slice(max(index - 1, 0), index + 1)
+        slopes, above = np.zeros(eta.shape[::-1]), sigmoid(eta.T[beside])
+        slopes[beside] = above * (1 - above)
+        slopes[index : index + 1] *= -1
+        if 0 < index < len(slopes):
+            return _between(eta[:, index - 1], eta[:, index]), slopes.T
+        return sigmoid(eta[:, -1] if index else -eta[:, 0]), slopes.T

@@ -1,15 +1,28 @@
-"""Firth's penalty for a family that has no formula for it: Jeffreys's prior, by differences."""
+"""Firth's penalty for classes and for matched sets, as Jeffreys's prior."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from logitreport.stats.arrays import Floats, Ints
-from logitreport.stats.fitting.likelihood import Expansion, Likelihood
+from logitreport.stats.fitting.likelihood import Likelihood
 
-NUDGE = 2e-3  # in parameters of order one: it leaves errors of a millionth, and no rounding error
+LEAST_PIVOT = 1e-6  # of the information's root: what is left below it is rounding error
+
+
+def penalty_and_root(information: Floats) -> tuple[float, Floats]:
+    """Minus the log-determinant, and a matrix R for which R @ R.T inverts the information.
+
+    If it is singular, the penalty is infinite and R is zero.
+    """
+    from scipy.linalg import lapack  # slow to import, and only a penalty needs it
+
+    lower, failed = lapack.dpotrf(information, lower=1)
+    if failed or not lower.diagonal().min() > LEAST_PIVOT:
+        return np.inf, np.zeros_like(information)
+    return -2 * float(np.log(lower.diagonal()).sum()), lapack.dtrtri(lower, lower=1)[0].T
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +33,7 @@ class Penalised(Likelihood):
     penalised: ClassVar[bool] = True
 
     @classmethod
-    def of(cls, plain: Likelihood) -> "Penalised":
+    def of(cls, plain: Likelihood) -> Self:
         return cls(plain.x, plain.y, plain.w, plain.offset, plain=plain)
 
     @property
@@ -36,15 +49,3 @@ class Penalised(Likelihood):
 
     def residuals(self, beta: Floats) -> Sequence[Floats]:
         return self.plain.residuals(beta)
-
-    def expand(self, beta: Floats) -> Expansion:
-        """With a natural link, the penalty's gradient is the score's curvature along each axis of
-        the covariance, times that axis's variance."""
-        here = self.plain.expand(beta)
-        curvatures, axes = np.linalg.eigh(here.information)
-        if not curvatures[0] > 1e-9:  # the penalty is infinite, as far as rounding error can tell
-            return here._replace(deviance=np.inf)
-        scores = self.plain.evaluate(beta + NUDGE * np.vstack([axes.T, -axes.T]))[1]
-        bends = (scores[: self.width] + scores[self.width :] - 2 * here.score) / NUDGE**2
-        deviance = here.deviance - float(np.log(curvatures).sum())
-        return Expansion(deviance, here.score - 0.5 / curvatures @ bends, here.information)

@@ -1,6 +1,7 @@
 """What the nominal and ordinal families share: each row has several log-odds.
 
-Shapes: n rows, c columns, e log-odds in a row (one fewer than the classes), and p parameters.
+Shapes: n rows, c columns, e log-odds in a row (one fewer than the classes), p parameters, and
+f fits.
 """
 
 from abc import abstractmethod
@@ -12,9 +13,12 @@ import numpy as np
 from logitreport.stats.arrays import Floats, Ints, over_blocks
 from logitreport.stats.classes import Classes
 from logitreport.stats.fitting.binomial import THINNING
-from logitreport.stats.fitting.jeffreys import Penalised
+from logitreport.stats.fitting.jeffreys import Penalised, penalty_and_root
 from logitreport.stats.fitting.likelihood import Expansion, Likelihood, Measure
 from logitreport.stats.fitting.newton import covariance_root
+
+AT_ONCE_CELLS = 200_000
+TRUSTED_MOVE = 5.0  # in the log-odds between two classes, of a row with full leverage
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +47,9 @@ class ManyClasses(Likelihood):
         """(n, e, e): the variance of those."""
 
     @abstractmethod
-    def information_slopes(self, eta: Floats, spread: Floats) -> Floats:
-        """(n, e): the derivatives of trace(`spread` × `row_information`) by the log-odds."""
+    def penalty_slopes(self, betas: Floats, roots: Floats) -> tuple[Floats, Floats]:
+        """The gradients (f, p) of the expected information's log-determinant, and the rows'
+        leverages (f, n), from the roots (f, p, p) of its inverse."""
 
     @abstractmethod
     def gram(self, x: Floats, inner: Floats) -> Floats:
@@ -86,6 +91,9 @@ class ManyClasses(Likelihood):
         white = white.reshape(len(white), self.splits, -1)
         return np.asarray(white @ white.swapaxes(1, 2))
 
+    def expansions(self, betas: Floats) -> list[Expansion]:
+        return [self.expand(beta) for beta in betas]
+
     def expected_information(self, beta: Floats, here: Expansion) -> Floats:
         def work(rows: slice) -> Floats:
             inner = self.row_information(self.log_odds(beta, rows)) * self.w[rows, None, None]
@@ -111,34 +119,47 @@ class PenalisedClasses(Penalised):
     def profile_work(self) -> float:
         return 10 * super().profile_work
 
+    def _expansions(self, betas: Floats) -> list[Expansion]:
+        data, plain = self.plain, self.plain.expansions(betas)
+        expected = map(data.expected_information, betas, plain)
+        penalties, roots = zip(*map(penalty_and_root, expected), strict=True)
+        slopes, leverages = data.penalty_slopes(betas, np.array(roots))
+        return [
+            Expansion(here.deviance + penalty, here.score + slope / 2, here.information, leverage)
+            for here, penalty, slope, leverage in zip(
+                plain, penalties, slopes, leverages, strict=True
+            )
+        ]
+
     def expand(self, beta: Floats) -> Expansion:
-        data, here = self.plain, self.plain.expand(beta)
-        try:
-            lower = np.linalg.cholesky(data.expected_information(beta, here))
-        except np.linalg.LinAlgError:
-            return here._replace(deviance=np.inf)
-        if not lower.diagonal().min() > 1e-6:  # what is left is rounding error
-            return here._replace(deviance=np.inf)
-        root = np.linalg.inv(lower).T
+        return self._expansions(beta[None])[0]
 
-        def work(rows: slice) -> Floats:
-            slopes = data.information_slopes(data.log_odds(beta, rows), data.spread(root, rows))
-            return np.asarray(data.x[rows].T @ (slopes * data.w[rows, None]))
+    def evaluate(self, betas: Floats) -> tuple[Floats, Floats]:
+        deviance, score = np.empty(len(betas)), np.empty(betas.shape)
+        step = max(AT_ONCE_CELLS // (self.width * (self.width + len(self.y) * 2)), 1)
+        for start in range(0, len(betas), step):
+            for k, own in enumerate(self._expansions(betas[start : start + step]), start):
+                deviance[k], score[k] = own.deviance, own.score
+        return deviance, score
 
-        gradient = data.by_parameter(over_blocks(work, len(self.y), self.width * data.splits))
-        deviance = here.deviance - 2 * float(np.log(lower.diagonal()).sum())
-        return Expansion(deviance, here.score + gradient / 2, here.information)
+    def trusted_step(self, step: Floats, here: Expansion) -> Floats:
+        """The penalty is far from quadratic in the rows that it rests on."""
+        assert here.leverage is not None
+        moves = self.x @ self.plain.matrix(step)
+        widest = moves.max(axis=1, initial=0) - moves.min(axis=1, initial=0)
+        felt = float((np.minimum(here.leverage, 1) * widest**2).max()) ** 0.5
+        return step / max(felt / TRUSTED_MOVE, 1)
 
     def penalty_meat(self, beta: Floats) -> Floats:
         """Each unit of leverage is an observation, shared evenly among the classes."""
         data = self.plain
         root = covariance_root(data.expected_information(beta, data.expand(beta)))
+        (leverage,) = data.penalty_slopes(beta[None], root[None])[1]
 
         def work(rows: slice) -> Floats:
             eta = data.log_odds(beta, rows)
-            leverage = np.einsum("nab,nab->n", data.spread(root, rows), data.row_information(eta))
             each = [data.row_scores(eta, np.full(len(eta), k)) for k in range(len(data.classes))]
             inner = np.einsum("kna,knb->nab", each, each) / len(each)
-            return data.gram(data.x[rows], inner * (leverage * data.w[rows])[:, None, None])
+            return data.gram(data.x[rows], inner * leverage[rows, None, None])
 
         return over_blocks(work, len(self.y), self.width * data.splits)

@@ -5,7 +5,8 @@ Shapes are those of `many_classes`, and f fits are evaluated together.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,36 @@ from logitreport.stats.arrays import Floats, Ints, over_blocks, row_dots
 from logitreport.stats.classes import softmax_with_zero
 from logitreport.stats.fitting.likelihood import Expansion
 from logitreport.stats.fitting.many_classes import ManyClasses
+
+LOG_ODDS_AT_ONCE = 48  # of each row, so that a block of rows stays in the processor's cache
+
+
+class _Pairs(NamedTuple):
+    lower: Ints
+    upper: Ints
+    holds: Floats  # (e, pairs): 1 where the class is one of the two
+    squares: Floats  # (pairs, e × e): the outer product of their contrast
+
+
+@cache
+def _pairs(classes: int) -> _Pairs:
+    lower, upper = np.triu_indices(classes, 1)
+    contrasts = (np.eye(classes)[upper] - np.eye(classes)[lower])[:, 1:]
+    squares = contrasts[:, :, None] * contrasts[:, None]
+    return _Pairs(lower, upper, abs(contrasts.T), squares.reshape(len(lower), -1))
+
+
+def _weighted_grams(x: Floats, weights: Floats) -> Floats:
+    """(m, c, c): the products of `x` (c, n), summed under each row of `weights` (m, n)."""
+    grams = np.empty((len(weights), len(x), len(x)))
+    if len(x) > 2 * len(weights):
+        for gram, root in zip(grams, np.sqrt(weights), strict=True):
+            scaled = x * root
+            gram[:] = scaled @ scaled.T
+    else:  # there are fewer products of columns than scaled copies of them
+        for k, column in enumerate(x):
+            grams[:, k, k:] = grams[:, k:, k] = weights @ (x[k:] * column).T
+    return grams
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,54 +77,83 @@ class Nominal(ManyClasses):
         start[: self.splits] = logs[1:] - logs[0]
         return start
 
-    def _chances(self, betas: Floats, rows: slice) -> tuple[Floats, Floats]:
-        """(f, e, n), and each row's loss (f, n)."""
+    def _chances(self, betas: Floats, rows: slice) -> tuple[Floats, Floats, Floats]:
+        """(f, e, n); and (f, n), minus the logs of the first class's and of the row's own."""
         by_class = betas.reshape(len(betas), -1, self.splits).swapaxes(1, 2)
         eta = by_class.reshape(-1, self.x.shape[1]) @ self.x[rows].T
         eta = eta.reshape(len(betas), self.splits, -1)
         chances, first = softmax_with_zero(eta)
-        return chances, first - np.einsum("fen,en->fn", eta, self._is_class[:, rows])
+        return chances, first, first - np.einsum("fen,en->fn", eta, self._is_class[:, rows])
+
+    def _totals(self, amounts: Floats, rows: slice) -> Floats:
+        """(f, p): each column's sums of `amounts` (f, e, n)."""
+        sums = amounts.reshape(len(amounts) * self.splits, -1) @ self.x[rows]
+        return self.by_parameter(sums.reshape(len(amounts), self.splits, -1).swapaxes(1, 2))
 
     def evaluate(self, betas: Floats) -> tuple[Floats, Floats]:
         return self.evaluate_each(betas, np.broadcast_to(self.w, (len(betas), len(self.w))))
 
     def evaluate_each(self, betas: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        def work(rows: slice) -> Floats:
-            chances, loss = self._chances(betas, rows)
-            chances -= self._is_class[:, rows]
-            chances *= weights[:, None, rows]
-            scores = chances.reshape(len(betas) * self.splits, -1) @ self.x[rows]
-            scores = scores.reshape(len(betas), self.splits, -1).swapaxes(1, 2)
-            return np.column_stack([self.by_parameter(scores), row_dots(loss, weights[:, rows])])
+        at_once = max(LOG_ODDS_AT_ONCE // self.splits, 1)
 
-        total = over_blocks(work, len(self.y), 2 * len(betas) * self.splits + self.x.shape[1] // 4)
+        def work(rows: slice) -> Floats:
+            packed = np.empty((len(betas), self.width + 1))
+            for part in (slice(start, start + at_once) for start in range(0, len(betas), at_once)):
+                (chances, _, loss), w = self._chances(betas[part], rows), weights[part, rows]
+                chances -= self._is_class[:, rows]
+                chances *= w[:, None]
+                packed[part, :-1], packed[part, -1] = self._totals(chances, rows), row_dots(loss, w)
+            return packed
+
+        cells = 2 * min(len(betas), at_once) * self.splits + self.x.shape[1] // 4
+        total = over_blocks(work, len(self.y), cells)
         return 2 * total[:, -1], -total[:, :-1]
 
+    def _pair_weights(self, others: Floats, first: Floats, rows: slice) -> Floats:
+        """(f × pairs, n). A row's information, diag(p) − pp', is the sum over pairs of classes of
+        the product of their chances times the square of their contrast. That loses no digits."""
+        pairs = _pairs(len(self.classes))
+        chances = np.concatenate([np.exp(-np.minimum(first, 700))[:, None], others], axis=1)
+        weights = chances.take(pairs.lower, axis=1)
+        weights *= (others * self.w[rows]).take(pairs.upper - 1, axis=1)
+        return weights.reshape(-1, weights.shape[2])
+
     def expand(self, beta: Floats) -> Expansion:
-        """A row's information is diag(p) − pp'. Each class's own block is minus the sum of its
-        blocks with the others, so the first class is among them, and no digits are lost."""
-        columns, count = self.x.shape[1], len(self.classes)
-        lower, upper = np.triu_indices(count, 1)
+        return self.expansions(beta[None])[0]
+
+    def expansions(self, betas: Floats) -> list[Expansion]:
+        fits, columns, squares = len(betas), self.x.shape[1], _pairs(len(self.classes)).squares
 
         def work(rows: slice) -> Floats:
-            x, w = self.x[rows].T, self.w[rows]
-            eta = self.matrix(beta).T @ x
-            others, first = softmax_with_zero(eta)
-            is_class = self._is_class[:, rows]
-            score = x @ ((is_class - others) * w).T
-            loss = w @ first - np.einsum("en,en,n->", eta, is_class, w)
-            chances = np.vstack([np.exp(-np.minimum(first, 700)), others])
-            roots = np.sqrt(chances * np.sqrt(w))
-            scaled = (x * (roots[a] * roots[b]) for a, b in zip(lower, upper, strict=True))
-            return np.concatenate([[loss], score.ravel(), *((s @ s.T).ravel() for s in scaled)])
+            (others, first, loss), w = self._chances(betas, rows), self.w[rows]
+            scores = self._totals((self._is_class[:, rows] - others) * w, rows)
+            grams = _weighted_grams(self.x[rows].T, self._pair_weights(others, first, rows))
+            return np.concatenate([(loss @ w)[:, None], scores, grams.reshape(fits, -1)], axis=1)
 
-        total = over_blocks(work, len(self.y), columns + count)
-        blocks = np.zeros((count, count, columns, columns))
-        pairs = total[1 + self.width :].reshape(-1, columns, columns)
-        blocks[lower, upper] = blocks[upper, lower] = -pairs
-        blocks[range(count), range(count)] = -blocks.sum(axis=1)
-        information = blocks[1:, 1:].transpose(2, 0, 3, 1).reshape(self.width, self.width)
-        return Expansion(2 * float(total[0]), total[1 : 1 + self.width], information)
+        total = over_blocks(work, len(self.y), columns + fits * len(squares) // 2)
+        blocks = total[:, 1 + self.width :].reshape(fits, len(squares), -1).swapaxes(1, 2) @ squares
+        blocks = blocks.reshape(fits, columns, columns, self.splits, self.splits).swapaxes(2, 3)
+        return [
+            Expansion(2 * float(own[0]), own[1 : 1 + self.width], information)
+            for own, information in zip(total, blocks.reshape(fits, self.width, -1), strict=True)
+        ]
+
+    def penalty_slopes(self, betas: Floats, roots: Floats) -> tuple[Floats, Floats]:
+        fits, columns, pairs = len(betas), self.x.shape[1], _pairs(len(self.classes))
+        covariances = (roots @ roots.swapaxes(1, 2)).reshape(fits, *[columns, self.splits] * 2)
+        by_cell = covariances.transpose(0, 2, 4, 1, 3).reshape(fits, self.splits**2, -1)
+        of_contrasts = (pairs.squares @ by_cell).reshape(-1, columns)
+        leverage = np.empty((fits, len(self.y)))
+
+        def work(rows: slice) -> Floats:
+            (others, first, _), x = self._chances(betas, rows), self.x[rows].T
+            shares = np.einsum("mcn,cn->mn", (of_contrasts @ x).reshape(-1, *x.shape), x)
+            shares *= self._pair_weights(others, first, rows)
+            shares = shares.reshape(fits, len(pairs.lower), -1)
+            leverage[:, rows] = shares.sum(axis=1)
+            return self._totals(pairs.holds @ shares - 2 * others * leverage[:, None, rows], rows)
+
+        return over_blocks(work, len(self.y), len(of_contrasts) // 2 + 1), leverage
 
     def expected_information(self, beta: Floats, here: Expansion) -> Floats:
         return here.information
@@ -108,11 +168,6 @@ class Nominal(ManyClasses):
     def row_information(self, eta: Floats) -> Floats:
         p = self.classes.chances(eta)[:, 1:]
         return np.asarray(p[:, :, None] * (np.eye(self.splits) - p[:, None]))
-
-    def information_slopes(self, eta: Floats, spread: Floats) -> Floats:
-        p = self.classes.chances(eta)[:, 1:]
-        each = np.einsum("naa->na", spread) - 2 * np.einsum("nab,nb->na", spread, p)
-        return np.asarray(p * (each - row_dots(each, p)[:, None]))
 
     def gram(self, x: Floats, inner: Floats) -> Floats:
         blocks = [[x.T * own @ x for own in line] for line in inner.transpose(1, 2, 0)]

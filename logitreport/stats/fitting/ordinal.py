@@ -146,8 +146,23 @@ class Ordinal(ManyClasses):
         inner[:, each[1:], each[:-1]] = inner[:, each[:-1], each[1:]] = beside
         return inner
 
-    def information_slopes(self, eta: Floats, spread: Floats) -> Floats:
-        """The trace is the sum over classes of the variance of their chance, over that chance."""
+    def penalty_slopes(self, betas: Floats, roots: Floats) -> tuple[Floats, Floats]:
+        leverage = np.empty((len(betas), len(self.y)))
+
+        def work(rows: slice) -> Floats:
+            eta = np.vstack([self.log_odds(beta, rows) for beta in betas])
+            traces, slopes = self._traces(eta, np.vstack([self.spread(r, rows) for r in roots]))
+            leverage[:, rows] = traces.reshape(len(betas), -1) * self.w[rows]
+            slopes = slopes.reshape(len(betas), -1, self.splits) * self.w[rows, None]
+            return np.asarray(self.x[rows].T @ slopes)
+
+        return self.by_parameter(over_blocks(work, len(self.y), self.width * self.splits)), leverage
+
+    def _traces(self, eta: Floats, spread: Floats) -> tuple[Floats, Floats]:
+        """Of `spread` × `row_information` (n,), and their derivatives by the log-odds (n, e).
+
+        Each is the sum over classes of the variance of their chance, over that chance.
+        """
         density, chances = self._densities(eta)
         own = density**2 * spread.diagonal(0, 1, 2)
         shared = np.zeros(chances.shape)
@@ -159,7 +174,8 @@ class Ordinal(ManyClasses):
             (own - shared[:, side]) / chances[:, side] for side in (slice(-1), slice(1, None))
         )
         through_chances = -density * np.diff(variances / chances**2)
-        return np.asarray(-2 * np.tanh(eta / 2) * through_density + through_chances)
+        slopes = -2 * np.tanh(eta / 2) * through_density + through_chances
+        return (variances / chances).sum(axis=1), slopes
 
     def gram(self, x: Floats, inner: Floats) -> Floats:
         sums, x = inner.sum(axis=2), x[:, 1:]
