@@ -4,9 +4,11 @@ Shapes: c chains, n rows with a value, g gaps, and q predictors, of which the fi
 and the others are of order one.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from logitreport.stats.arrays import Floats, Ints, sigmoid
+from logitreport.stats.arrays import Floats, Ints, over_blocks, row_dots, sigmoid
 
 DONORS = 5
 # The precision of each slope's prior: a spread of one residual for a number, and 2.5 in log-odds.
@@ -14,26 +16,29 @@ NUMBER_RIDGE, LEVEL_RIDGE = 1.0, 0.16
 MOST_STEPS, NEAR_ENOUGH, LONGEST_STEP = 30, 0.3, 2.0
 
 
-def _with_prior(information: Floats, precision: float) -> Floats:
-    ridge = np.full(information.shape[-1], precision)
-    ridge[0] /= 100
-    return information + np.diag(ridge)
+def _precisions(count: int, of_slopes: float) -> Floats:
+    precisions = np.full(count, of_slopes)
+    precisions[0] /= 100
+    return precisions
 
 
-def _posterior_noise(information: Floats, rng: np.random.Generator) -> Floats:
-    """(c, q, 1), whose covariance is the inverse of the information."""
-    root = np.linalg.cholesky(information).swapaxes(1, 2)
-    return np.asarray(np.linalg.solve(root, rng.normal(size=(*root.shape[:2], 1))))
+def _solved(lower: Floats, right: Floats, transposed: bool = False) -> Floats:
+    """(c, q, ...): each chain's triangular system, which NumPy would solve as a full one."""
+    from scipy.linalg import lapack  # slow to import
+
+    pairs = zip(lower, right, strict=True)
+    return np.array([lapack.dtrtrs(a.T, b, trans=not transposed)[0] for a, b in pairs])
 
 
 def drawn_regression(gram: Floats, rows: int, rng: np.random.Generator) -> Floats:
     """(c, q, 2): the posterior's mode, and a draw. `gram` has the response after the predictors."""
-    information, cross = _with_prior(gram[:, :-1, :-1], NUMBER_RIDGE), gram[:, :-1, -1:]
-    beta = np.linalg.solve(information, cross)
-    residual = np.maximum(gram[:, -1, -1] - (beta * cross).sum(axis=(1, 2)), 0)
-    spread = np.sqrt(residual / rng.chisquare(max(rows - beta.shape[1], 3), len(gram)))
-    drawn = beta + spread[:, None, None] * _posterior_noise(information, rng)
-    return np.concatenate([beta, drawn], axis=2)
+    prior = np.diag(_precisions(gram.shape[1] - 1, NUMBER_RIDGE))
+    lower = np.linalg.cholesky(gram[:, :-1, :-1] + prior)
+    white = _solved(lower, gram[:, :-1, -1])
+    residual = np.maximum(gram[:, -1, -1] - row_dots(white, white), 0)
+    spread = np.sqrt(residual / rng.chisquare(max(rows - white.shape[1], 3), len(gram)))
+    drawn = white + spread[:, None] * rng.normal(size=white.shape)
+    return _solved(lower, np.stack([white, drawn], axis=2), transposed=True)
 
 
 def matched_donors(known: Floats, wanted: Floats, rng: np.random.Generator) -> Ints:
@@ -48,18 +53,44 @@ def matched_donors(known: Floats, wanted: Floats, rng: np.random.Generator) -> I
     return np.asarray(order[rng.integers(first, np.maximum(last, first + 1))])
 
 
-def drawn_logistic(
-    x: Floats, y: Floats, start: Floats, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """The posterior's mode (c, q), and a draw around it. The prior keeps separation finite."""
-    beta, prior = start[:, :, None].copy(), _with_prior(np.zeros((x.shape[2],) * 2), LEVEL_RIDGE)
-    across = x.swapaxes(1, 2)
-    for _ in range(MOST_STEPS):
-        p = sigmoid(x @ beta)
-        information = across @ (x * (p * (1 - p))) + prior
-        score = across @ (y[:, None] - p) - prior @ beta
-        step = np.linalg.solve(information, score)
-        beta += step / np.maximum(abs(step).max(axis=1, keepdims=True) / LONGEST_STEP, 1)
-        if (step * score).sum(axis=1).max() < NEAR_ENOUGH * x.shape[2]:
+class Mode(NamedTuple):
+    """Of a logistic regression's posterior."""
+
+    beta: Floats  # (c, q)
+    lower: Floats | None = None  # (c, q, q): the Cholesky factor of the information near it
+
+    def drawn(self, rng: np.random.Generator) -> Floats:
+        assert self.lower is not None
+        return self.beta + _solved(self.lower, rng.normal(size=self.beta.shape), transposed=True)
+
+
+def logistic_mode(x: Floats, rows: Ints, columns: Ints, y: Floats, start: Mode) -> Mode:
+    """Of `y` on some rows and columns of `x` (c, all rows, all columns), which is slow to copy.
+
+    The prior keeps separation finite. The start's information serves if one step is enough.
+    """
+    if 3 * len(rows) < x.shape[1]:
+        x, rows = x.take(rows, axis=1), np.arange(len(rows))
+    (beta, lower), prior = start, _precisions(len(columns), LEVEL_RIDGE)
+    widened, residuals = np.zeros((len(x), x.shape[2], 1)), np.zeros((len(x), 1, x.shape[1]))
+    for taken in range(MOST_STEPS):
+        widened[:, columns, 0] = beta
+        p = sigmoid((x @ widened)[:, :, 0].take(rows, axis=1))
+        if taken or lower is None:
+            lower = np.linalg.cholesky(_information(x, rows, columns, p) + np.diag(prior))
+        residuals[:, 0, rows] = y - p
+        white = _solved(lower, (residuals @ x)[:, 0, columns] - prior * beta)
+        step = _solved(lower, white, transposed=True)
+        beta = beta + step / np.maximum(abs(step).max(axis=1, keepdims=True) / LONGEST_STEP, 1)
+        if row_dots(white, white).max() < NEAR_ENOUGH * len(columns):
             break
-    return beta[:, :, 0], (beta + _posterior_noise(information, rng))[:, :, 0]
+    return Mode(beta, lower)
+
+
+def _information(x: Floats, rows: Ints, columns: Ints, p: Floats) -> Floats:
+    def work(part: slice) -> Floats:
+        scaled = x.take(rows[part], axis=1).take(columns, axis=2)
+        scaled *= np.sqrt(p[:, part] * (1 - p[:, part]))[:, :, None]
+        return np.asarray(scaled.swapaxes(1, 2) @ scaled)
+
+    return over_blocks(work, len(rows), len(x) * x.shape[2])

@@ -1,6 +1,6 @@
 """Filling in a row that has no outcome: each unknown column gets its best linear prediction."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,12 +11,22 @@ from logitreport.model.terms.encoding import Design, Encoding
 from logitreport.stats.arrays import Bools, Floats, Ints, Values
 
 RIDGE = 1e-4  # of each column's variance, for columns that are dependent
+CELLS_AT_ONCE = 500_000
 
 
 def pattern_numbers(lacking: Bools) -> Ints:
     """A number from 0 for each distinct row."""
     packed = np.ascontiguousarray(np.packbits(lacking, axis=1))
     return np.unique(packed.view(f"V{packed.shape[1]}"), return_inverse=True)[1].ravel()
+
+
+def _of_one_shape(rows: Ints, unknown: Ints, width: int) -> Iterator[Ints]:
+    """Batches of the patterns that have equally many rows, and equally many unknown columns."""
+    shapes = rows * (width + 1) + unknown
+    order = np.argsort(shapes, kind="stable")
+    for alike in np.split(order, np.flatnonzero(np.diff(shapes[order])) + 1):
+        size = max(CELLS_AT_ONCE // int(width * (rows[alike[0]] + unknown[alike[0]])), 1)
+        yield from (alike[start : start + size] for start in range(0, len(alike), size))
 
 
 @dataclass(frozen=True)
@@ -60,9 +70,13 @@ class Filler:
         rows, means = np.flatnonzero(lacking.any(axis=1)), np.array(self.means)
         holds = np.array([[bool(t and n in t.variables) for t in encoding.owners] for n in gaps])
         patterns = pattern_numbers(lacking[rows])
-        ends = np.cumsum(np.bincount(patterns))[:-1]
-        for alike in np.split(rows[np.argsort(patterns, kind="stable")], ends):
-            unknown = holds[lacking[alike[0]]].any(axis=0)
-            precision, centred = self.precision[unknown], np.where(unknown, 0, x[alike] - means)
-            shift = np.linalg.solve(precision[:, unknown], precision @ centred.T).T
-            x[np.ix_(alike, unknown)] = means[unknown] - shift
+        order, sizes = rows[np.argsort(patterns, kind="stable")], np.bincount(patterns)
+        starts = np.cumsum(sizes) - sizes
+        unknown = lacking[order[starts]].astype(np.float32) @ holds > 0  # for each pattern
+        for alike in _of_one_shape(sizes, unknown.sum(axis=1), len(means)):
+            own_rows = order[starts[alike, None] + np.arange(sizes[alike[0]])]
+            own = np.nonzero(unknown[alike])[1].reshape(len(alike), -1)
+            centred = np.where(unknown[alike, None], 0, x[own_rows] - means)
+            pulls = self.precision[own] @ centred.swapaxes(1, 2)
+            shifts = np.linalg.solve(self.precision[own[:, :, None], own[:, None]], pulls)
+            x[own_rows[:, None], own[:, :, None]] = means[own, None] - shifts

@@ -20,6 +20,7 @@ from logitreport.stats.arrays import THREADED_CELLS, Values, map_threads
 FEWEST_BY_DEFAULT, ROUNDS = 20, 10
 # A fold's or a bootstrap draw's model is used only for predictions, which need far fewer.
 RESAMPLED_IMPUTATIONS, RESAMPLED_ROUNDS, LARGE_CELLS = 3, 5, 100_000
+SETTLED = 0.0025
 CELLS_AT_ONCE = 3_000_000
 FEWEST_DONORS_AN_OUTCOME = 25
 MOST_DESIGN_GROUPS, ROWS_A_DESIGN_GROUP = 60, 30
@@ -28,6 +29,12 @@ OUTCOME, WEIGHT, OFFSET, GROUP = "\0outcome", "\0weight", "\0offset", "\0group" 
 
 def usual_count(incomplete_share: float) -> int:
     return max(math.ceil(100 * incomplete_share - 1e-9), FEWEST_BY_DEFAULT)
+
+
+def _rounds_to_settle(missing_share: float) -> int:
+    """Each round leaves about that share of the random start's mark on the regressions."""
+    enough = (own for own in range(2, RESAMPLED_ROUNDS) if missing_share**own <= SETTLED)
+    return next(enough, RESAMPLED_ROUNDS)
 
 
 def _design_columns(rows: Rows) -> Iterator[tuple[Variable, Values]]:
@@ -49,7 +56,10 @@ def _design_columns(rows: Rows) -> Iterator[tuple[Variable, Values]]:
 
 def is_drawn_as_levels(variable: Variable, values: Values) -> bool:
     """A number with two values is."""
-    return variable.levels is not None or len(np.unique(values[~np.isnan(values)])) <= 2
+    if variable.levels is not None:
+        return True
+    low, high = np.nanmin(values, initial=np.inf), np.nanmax(values, initial=-np.inf)
+    return not ((values > low) & (values < high)).any()
 
 
 @dataclass(frozen=True)
@@ -63,15 +73,17 @@ class Imputer:
 
     def _target(self, name: str, rows: Rows, terms: list[Term]) -> Target:
         variable, values = self.variables[name], rows.columns[name]
-        known = np.flatnonzero(~is_missing(variable.measured(values)))
+        blank, unknown = is_missing(values), is_missing(variable.measured(values))
+        known = np.flatnonzero(~unknown)
         rarer = min(np.bincount(rows.labels[known], minlength=rows.class_count))
         # If these rows have no value at all, any will do, since the column can teach them nothing.
         donated = values[known] if len(known) else np.array([variable.levels is None], values.dtype)
         return Target(
             name=name,
-            gaps=np.flatnonzero(is_missing(values)),
+            gaps=np.flatnonzero(blank),
             known=known,
             values=donated,
+            coded=np.flatnonzero(unknown & ~blank),
             terms=[term for term in terms if name in term.variables],
             by_outcome=name in self.curved and rarer >= FEWEST_DONORS_AN_OUTCOME,
             as_levels=is_drawn_as_levels(variable, donated),
@@ -97,15 +109,23 @@ class Imputer:
         encoding = Encoding.learn(terms, start, variables, impute=False)
         count = self.count or usual_count(np.logical_or.reduce(list(gaps.values())).mean())
         rounds = ROUNDS
-        if resampled:
-            large = len(rows) * len(encoding.owners) > LARGE_CELLS
-            count, rounds = 1 if large else RESAMPLED_IMPUTATIONS, RESAMPLED_ROUNDS
-        values = self._drawn(encoding, start, targets, count, rounds if len(targets) > 1 else 1)
+        if resampled and len(rows) * len(encoding.owners) > LARGE_CELLS:
+            count, rounds = 1, _rounds_to_settle(max(own.mean() for own in gaps.values()))
+        elif resampled:
+            count, rounds = RESAMPLED_IMPUTATIONS, RESAMPLED_ROUNDS
+        rounds = rounds if len(targets) > 1 else 1
+        values = self._drawn(encoding, start, targets, count, rounds, for_inference=not resampled)
         imputed = Imputed(count, {target.name: target.gaps for target in targets}, values)
         return replace(rows, columns=imputed.table(rows.columns, 0), imputed=imputed)
 
     def _drawn(
-        self, encoding: Encoding, start: Rows, targets: list[Target], count: int, rounds: int
+        self,
+        encoding: Encoding,
+        start: Rows,
+        targets: list[Target],
+        count: int,
+        rounds: int,
+        for_inference: bool,
     ) -> dict[str, Values]:
         width = len(encoding.owners)
         vital = (term for term in encoding.terms if {OUTCOME, self.exposure} & {*term.variables})
@@ -116,9 +136,8 @@ class Imputer:
 
         def batch(first: int) -> dict[str, Values]:
             rng = random_stream(self.seed, "chains", first)
-            return Chains(encoding, start, targets, always, min(size, count - first), rng).run(
-                rounds
-            )
+            chains = Chains(encoding, start, targets, always, min(size, count - first), rng)
+            return chains.run(rounds, for_inference)
 
         batches = map_threads(batch, range(0, count, size), THREADED_CELLS * (size < count))
         return {t.name: np.concatenate([own[t.name] for own in batches]) for t in targets}

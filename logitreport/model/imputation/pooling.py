@@ -26,12 +26,20 @@ def _gap_rows(design: Design) -> Ints:
 
 
 def each_design(design: Design) -> Iterator[Design]:
-    """Only the incomplete rows are encoded again."""
-    gaps, names = _gap_rows(design), design.encoding.variables
+    """Only the cells that differ between the tables are encoded again."""
+    encoding, imputed = design.encoding, design.rows.imputed
+    lacking = {
+        term: imputed.rows_lacking(term.variables)
+        for term in encoding.terms
+        if imputed and not imputed.gaps.keys().isdisjoint(term.variables)
+    }
     for rows in design.rows.each_imputation():
-        x = design.x.copy(order="K")
-        x[gaps] = design.encoding.matrix({n: rows.columns[n][gaps] for n in names}, len(gaps))
-        yield Design(design.encoding, rows, x)
+        x = design.x.copy(order="K") if lacking else design.x
+        for term, gaps in lacking.items():
+            made = encoding.term_columns(term, {n: rows.columns[n][gaps] for n in term.variables})
+            for index, column in zip(encoding.blocks[term], made, strict=True):
+                x[gaps, index] = column
+        yield Design(encoding, rows, x)
 
 
 def stacked(design: Design) -> Design:
@@ -39,15 +47,16 @@ def stacked(design: Design) -> Design:
     rows, gaps = design.rows, _gap_rows(design)
     if rows.imputed is None or not len(gaps):
         return design
-    count = min(rows.imputed.count, max(MOST_STACKED_CELLS // design.x[gaps].size, 1))
+    count = min(rows.imputed.count, max(MOST_STACKED_CELLS // (len(gaps) * design.x.shape[1]), 1))
     whole = np.setdiff1d(np.arange(len(rows)), gaps)
     index = np.r_[whole, np.tile(gaps, count)]
-    x = [design.x[whole], *(own.x[gaps] for own in islice(each_design(design), count))]
+    columns = [design.x.T.take(whole, axis=1)]
+    columns += [own.x.T.take(gaps, axis=1) for own in islice(each_design(design), count)]
     shares = np.r_[np.ones(len(whole)), np.full(count * len(gaps), 1 / count)]
     # As a cluster, a row's copies stay in one fold of the lasso.
     cluster = index if rows.cluster is None else rows.cluster[index]
     copies = replace(rows.only([]).take(index), w=rows.w[index] * shares, cluster=cluster)
-    return Design(design.encoding, copies, np.asfortranarray(np.vstack(x)))
+    return Design(design.encoding, copies, np.hstack(columns).T)
 
 
 @dataclass(frozen=True)
@@ -125,7 +134,8 @@ def _fit_each(
 @dataclass(frozen=True)
 class Pooling(Unmatched):
     def fit(self, design: Design, near: Fitted | None = None) -> Fitted:
-        filler = Filler.learn(islice(each_design(design), FILLER_TABLES))
+        tables = FILLER_TABLES if len(_gap_rows(design)) else 1
+        filler = Filler.learn(islice(each_design(design), tables))
         if design.rows.imputed is None:
             return replace(super().fit(design), filler=filler)
         first, members = _fit_each(design, self.estimator, None)
