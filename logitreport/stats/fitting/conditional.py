@@ -71,6 +71,7 @@ def _summed(parts: Iterable[Moments], width: int) -> Expansion:
 class Conditional(Likelihood):
     """Column 0 has no parameter. Rows of a set share their weight."""
 
+    x: Floats
     sets: Ints = field(kw_only=True)
     layout: list[_Sets] = field(kw_only=True)
 

@@ -25,6 +25,7 @@ TRUSTED_MOVE = 5.0  # in the log-odds between two classes, of a row with full le
 class ManyClasses(Likelihood):
     """`y` numbers the classes from 0."""
 
+    x: Floats
     classes: Classes = field(kw_only=True)
 
     def matrix(self, beta: Floats) -> Floats:
