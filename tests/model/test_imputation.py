@@ -6,13 +6,16 @@ import runpy
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from support import ROOT, TABLES, command, differences, results_in, simulated, text_of
 
 from logitreport import InputError, analyze, load_model
 from logitreport.data.formats.source import read_job_table
 from logitreport.jobs.analysis import checked_study
+from logitreport.model.imputation.pooling import each_design
 from logitreport.spec.load import load_job
 from logitreport.stats.fitting.pooled import OneFit, Pooled
+from logitreport.stats.imputation import LEVEL_RIDGE, Mode, logistic_mode
 
 SPEC = {"outcome": "y", "missing": "multiple", "predictors": ["a", "b", "g"]}
 
@@ -65,6 +68,56 @@ def test_intervals_cover_the_truth():
     trial = runpy.run_path(str(ROOT / "benchmarks" / "imputation_coverage.py"))["trial"]
     covered = np.array([trial(("interaction", seed)) for seed in range(40)])[:, :, 1]
     assert 0.9 < covered.mean() < 0.99
+
+
+def test_rough_rounds_on_a_large_table_keep_a_close_relation():
+    """Each number predicts the other, so a random start that lingered would show."""
+    rng, rows = np.random.default_rng(0), 6000
+    a = rng.normal(size=rows)
+    whole = pd.DataFrame(rng.normal(size=(rows, 16))).add_prefix("x")
+    whole = whole.assign(a=a, b=a + 0.2 * rng.normal(size=rows), y=rng.logistic(size=rows) < a)
+    whole["g"] = np.where(rng.logistic(size=rows) < 3 * a, "high", "low")
+    lacking = {name: whole[name].mask(np.arange(rows) % 25 == k) for k, name in enumerate("abg")}
+    spec = {"outcome": "y", "missing": {"kind": "multiple", "imputations": 5}}
+    study = study_of(spec, whole.assign(**lacking))
+    for resampled in (False, True):
+        drawn = study.fit.procedure.imputer.complete(study.split.train, resampled).imputed
+        assert (drawn.values["b"] - a[drawn.gaps["b"]]).std() == pytest.approx(0.2, rel=0.15)
+        agree, seen = (drawn.values["g"] == 0) == (a[drawn.gaps["g"]] > 0), whole.g == "high"
+        assert agree.mean() == pytest.approx((seen == (a > 0)).mean(), abs=0.06)
+
+
+@pytest.mark.parametrize("rows", [np.arange(40, 900), np.arange(0, 900, 5)])
+def test_a_levels_regression_is_the_ridge_fit_to_its_rows_and_columns(rows):
+    rng, columns = np.random.default_rng(1), np.array([0, 2, 3])
+    x = np.dstack([np.ones((2, 900)), rng.normal(size=(2, 900, 4))])
+    y, mode = (rng.logistic(size=len(rows)) < x[0, rows, 2]) * 1.0, Mode(np.zeros((2, 3)))
+    for _ in range(8):  # each borrows the information of the one before
+        mode = logistic_mode(x, rows, columns, y, mode)
+    for own, beta in zip(x[:, rows][:, :, columns], mode.beta, strict=True):
+        prior = LEVEL_RIDGE * np.array([0.01, 1, 1])
+        assert (y - expit(own @ beta)) @ own == pytest.approx(prior * beta, abs=1e-3)
+
+
+def test_rows_filled_together_get_each_ones_linear_prediction():
+    rng = np.random.default_rng(2)
+    frame = simulated(7, 300).assign(c=rng.normal(size=300))
+    frame = frame.assign(**{n: frame[n].mask(rng.random(300) < 0.2) for n in "abcg"})
+    study = study_of(SPEC | {"predictors": [*"abcg"]}, frame)
+    final, columns = study.fit.final, study.split.train.columns
+    x, (means, precision) = final.design.x.copy(), (final.filler.means, final.filler.precision)
+    final.filler.fill(x, final.encoding, columns)
+    for row, filled, before in zip(frame.itertuples(), x, final.design.x, strict=True):
+        gaps = np.array([bool(t) and pd.isna(getattr(row, t.name)) for t in final.encoding.owners])
+        assert np.array_equal(filled[~gaps], before[~gaps])
+        assert precision[gaps] @ (filled - means) == pytest.approx(0, abs=1e-9)
+
+
+def test_each_tables_matrix_is_that_table_encoded():
+    terms = ["b", {"spline": "a"}, {"interaction": ["a", "g"]}]
+    design = study_of(SPEC | {"predictors": terms}, with_gaps(8)).fit.final.design
+    for own in each_design(design):
+        assert np.array_equal(own.x, design.encoding.matrix(own.rows.columns, len(own.rows)))
 
 
 def test_a_complete_table_is_analysed_as_usual():

@@ -4,6 +4,7 @@ import families
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
+from scipy.special import softmax
 
 from logitreport.stats.classes import Classes
 from logitreport.stats.fitting.influence import class_moves
@@ -53,6 +54,55 @@ def test_the_penalised_score_is_its_deviances_slope(kind, count):
     penalised = PenalisedClasses.of(data)
     slope = approx_fprime(beta, lambda at: penalised.expand(at).deviance, 1e-7)
     assert penalised.expand(beta).score == pytest.approx(-slope / 2, abs=1e-4)
+
+
+@both
+def test_penalised_fits_evaluated_together_equal_each_alone(kind):
+    data, beta = drawn(kind, 1, 4, rows=60)
+    penalised, betas = PenalisedClasses.of(data), beta * np.linspace(0.5, 1.5, 300)[:, None]
+    alone = [penalised.expand(own) for own in betas]
+    deviances, scores = penalised.evaluate(betas)
+    assert deviances == pytest.approx([own.deviance for own in alone])
+    assert scores == pytest.approx(np.array([own.score for own in alone]))
+    assert alone[0].leverage.sum() == pytest.approx(data.width)
+
+
+@pytest.mark.parametrize(("columns", "count"), [(2, 6), (12, 3)])
+def test_both_ways_to_the_nominal_information_give_that_of_the_rows(columns, count):
+    rng = np.random.default_rng(columns)
+    data = likelihood(Nominal, rng.normal(size=(90, columns)), np.arange(90) % count)
+    beta = rng.normal(size=data.width)
+    wanted = data.gram(data.x, data.row_information(data.log_odds(beta)))
+    assert data.expand(beta).information == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+@pytest.mark.parametrize("count", [2, 4])
+def test_one_classs_chance_and_slopes_are_those_among_all(ordered, count):
+    classes = Classes(tuple("abcd"[:count]), ordered)
+    eta = -np.sort(np.random.default_rng(0).normal(size=(9, count - 1)))
+    for index in range(count):
+        chance, slopes = classes.chance_and_slopes(eta, index)
+        moved = [classes.chances(eta + own)[:, index] for own in 1e-7 * np.eye(count - 1)]
+        assert chance == pytest.approx(classes.chances(eta)[:, index])
+        assert slopes == pytest.approx((moved - chance).T / 1e-7, abs=1e-6)
+
+
+def test_a_wild_row_changes_no_other_rows_chances():
+    classes, eta = Classes(tuple("abc"), False), np.array([[0.3, 2], [30, -5], [900, 899]])
+    assert np.array_equal(classes.chances(eta)[:2], classes.chances(eta[:2]))
+    assert classes.chances(eta)[2] == pytest.approx(softmax([0, 900, 899]))
+
+
+def test_heavy_separation_takes_few_penalised_steps(monkeypatch):
+    rng, passes, expand = np.random.default_rng(3), [], PenalisedClasses.expand
+    level = rng.integers(15, size=240)
+    x = np.column_stack([np.eye(15)[level, 1:], rng.normal(size=(240, 2))])
+    y = (level + (rng.random(240) < 0.3)) % 6
+    data = PenalisedClasses.of(likelihood(Nominal, (x - x.mean(axis=0)) / x.std(axis=0), y))
+    monkeypatch.setattr(PenalisedClasses, "expand", lambda *at: passes.append(1) or expand(*at))
+    assert fit(data).converged
+    assert len(passes) < 60
 
 
 def test_the_nominal_penalty_adds_a_half_to_each_cell_of_a_saturated_table():

@@ -123,10 +123,11 @@ class Chains:
             apart = 3 * (np.ptp(np.hstack([known, wanted])) + 1)
             known += apart * self.rows.y[rows]
             wanted += apart * self.rows.y[target.gaps]
-        each = zip(pools, known, wanted, strict=True)
-        return np.array(
-            [target.values[pool[matched_donors(*two, self.rng)]] for pool, *two in each]
-        )
+        donors = [
+            pool[matched_donors(of_donors, of_gaps, self.rng)]
+            for pool, of_donors, of_gaps in zip(pools, known, wanted, strict=True)
+        ]
+        return np.asarray(target.values[np.array(donors)])
 
     def _among(self, target: Target, rows: Ints, values: Values, wanted: Floats) -> Values:
         """One of these levels: a logistic regression picks a half of them, and so on down."""

@@ -75,8 +75,8 @@ class Filler:
         unknown = lacking[order[starts]].astype(np.float32) @ holds > 0  # for each pattern
         for alike in _of_one_shape(sizes, unknown.sum(axis=1), len(means)):
             own_rows = order[starts[alike, None] + np.arange(sizes[alike[0]])]
-            own = np.nonzero(unknown[alike])[1].reshape(len(alike), -1)
+            places = np.nonzero(unknown[alike])[1].reshape(len(alike), -1)
             centred = np.where(unknown[alike, None], 0, x[own_rows] - means)
-            pulls = self.precision[own] @ centred.swapaxes(1, 2)
-            shifts = np.linalg.solve(self.precision[own[:, :, None], own[:, None]], pulls)
-            x[own_rows[:, None], own[:, :, None]] = means[own, None] - shifts
+            pulls = self.precision[places] @ centred.swapaxes(1, 2)
+            shifts = np.linalg.solve(self.precision[places[:, :, None], places[:, None]], pulls)
+            x[own_rows[:, None], places[:, :, None]] = means[places, None] - shifts

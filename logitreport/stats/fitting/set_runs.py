@@ -139,7 +139,7 @@ class SeveralCases:
     def _choices(self, betas: Floats) -> _Choices:
         """The sets of each fit follow those of the one before."""
         eta = (betas @ self._flat.T).reshape(len(betas), *self._rows.shape) + self._offset
-        y, real = (np.tile(own, (len(betas), 1)) for own in (self._y, self._real))
+        y, real = np.tile(self._y, (len(betas), 1)), np.tile(self._real, (len(betas), 1))
         return _Choices(eta.reshape(y.shape), y, real)
 
     def evaluate(self, betas: Floats, weights: Floats) -> tuple[Floats, Floats]:
