@@ -95,36 +95,69 @@ def _centred(eta: Floats, cases: Floats, real: Bools) -> Floats:
     return np.asarray(np.where(real, eta + shift[:, None], -np.inf))
 
 
+def _outer_sum(of_rows: list[Floats], of_nodes: list[Floats]) -> Floats:
+    """(s, n, t): in each set, the sum of the outer products of these (s, n) and these (s, t)."""
+    return np.asarray(np.stack(of_rows, axis=2) @ np.stack(of_nodes, axis=1))
+
+
 class _Choices:
     """The sum over every choice of cases, by inverting the characteristic function of their count.
 
     Were rows independent with chances p, their count would have φ(θ) = Π(1 − p + p e^iθ), and
     P(m) would be the mean of φ(θ) e^−imθ over N even angles, plus P(m ± N) and so on. N is taken
     so large that Bernstein's inequality puts those below rounding error. Under each angle the
-    rows are still independent, with the complex chances `tilted`, which gives every moment.
+    rows are still independent, with the complex chances (p² + pq e^iθ) / |q + p e^iθ|², where
+    q = 1 − p. Those give every moment, and only their real denominators need be stored.
     """
 
     def __init__(self, eta: Floats, y: Floats, real: Bools) -> None:
         cases = y.sum(axis=1)
         eta = _centred(eta, cases, real)
-        p = sigmoid(eta) * real
-        spread = np.sqrt((p * (1 - p)).sum(axis=1))
+        p, q = self._p, self._q = sigmoid(eta) * real, sigmoid(-eta)
+        spread = np.sqrt(row_dots(p, q))
         half = np.minimum(np.ceil(13 + 4.3 * spread), (real.sum(axis=1) + 1) // 2)[:, None]
         nodes = np.arange(min(int(half.max()), MOST_NODES) + 1)
         angles = 2 * np.pi * nodes / (2 * half + 1)  # an odd number of them, so none is π
-        turned = p[:, None] * np.exp(1j * angles)[:, :, None]
-        factors = turned + sigmoid(-eta)[:, None]
-        terms = factors.prod(axis=2) * np.exp(-1j * angles * cases[:, None])
+        self._turns: Complexes = np.exp(1j * angles)
+        ones = np.ones(angles.shape)
+        factors = _outer_sum([p, q], [self._turns.view(float), (ones + 0j).view(float)])
+        terms = factors.view(complex).prod(axis=1) * np.exp(-1j * angles * cases[:, None])
         terms *= np.where(nodes == 0, 1, 2 * (nodes <= half))  # the other half are conjugates
         total = terms.real.sum(axis=1)
         unconditional = -np.logaddexp(0, eta * (1 - 2 * y)).sum(axis=1)
         self.log_likelihood: Floats = unconditional - np.log(total / (2 * half[:, 0] + 1))
         self.shares: Complexes = terms / total[:, None]  # (s, t)
-        self.tilted: Complexes = turned / factors  # (s, t, n)
-        self.misses: Floats = y - self.mean(self.tilted)
+        squares = _outer_sum([(p - q) ** 2, 4 * p * q], [ones, np.cos(angles / 2) ** 2])
+        self._inverse = np.reciprocal(squares, out=squares)  # (s, n, t)
+        plain, turned = self._means(self._inverse, [0, 1])
+        self.chances: Floats = p * (p * plain + q * turned)
+        self.misses: Floats = y - self.chances
 
-    def mean(self, values: Complexes) -> Floats:
-        return np.asarray((self.shares[:, None] @ values)[:, 0].real)
+    def _means(self, values: Floats, powers: list[int]) -> Floats:
+        """(powers, s, n): over the angles, of `values` (s, n, t) times each power of e^iθ."""
+        shares = np.stack([(self.shares * self._turns**own).real for own in powers], axis=2)
+        return np.moveaxis(values @ shares, 2, 0)
+
+    def mean_variances(self) -> Floats:
+        """(s, n): of the rows, under each angle."""
+        (p, q), (back, plain, turned) = (
+            (self._p, self._q),
+            self._means(self._inverse**2, [-1, 0, 1]),
+        )
+        return np.asarray(p * q * (p**2 * back + 2 * p * q * plain + q**2 * turned))
+
+    def totals(self, x: Floats) -> Complexes:
+        """(s, t, p): the cases' expected total under each angle, less that under all."""
+        plain, turned = (
+            self._inverse.swapaxes(1, 2) @ (x * (self._p * own)[:, :, None])
+            for own in (self._p, self._q)
+        )
+        return np.asarray(plain - self.chances[:, None] @ x + self._turns[:, :, None] * turned)
+
+    def tilted(self) -> Complexes:
+        """(s, t, n): the rows' chances under each angle."""
+        p, q = self._p[:, None], self._q[:, None]
+        return np.asarray((p + q * self._turns[:, :, None]) * (p * self._inverse.swapaxes(1, 2)))
 
 
 class SeveralCases:
@@ -156,20 +189,19 @@ class SeveralCases:
 
     def moments(self, beta: Floats, w: Floats) -> Moments:
         choices, x, flat = self._choices(beta[None]), self._x, self._flat
-        shares, tilted = choices.shares * w[:, None], choices.tilted
-        apart, variances = tilted - (self._y - choices.misses)[:, None], tilted * (1 - tilted)
-        totals = apart @ x  # (s, t, p): under each angle, less their overall mean
-        within = choices.mean(variances) * w[:, None]
+        shares, totals = choices.shares * w[:, None], choices.totals(x)
+        within = choices.mean_variances() * w[:, None]
         between = np.tensordot(totals * shares[:, :, None], totals, ((0, 1), (0, 1))).real
 
         def slopes(root: Floats) -> Floats:
             """Each row's covariance with the squared distance of its set's total from the mean."""
-            white, centres = x @ root, totals @ root
+            white, centres, tilted = x @ root, totals @ root, choices.tilted()
+            apart, variances = tilted - choices.chances[:, None], tilted * (1 - tilted)
             lengths = (white**2).sum(axis=2)[:, None]
             distances = (centres**2).sum(axis=2) + (variances * lengths).sum(axis=2)
             own = 2 * centres @ white.swapaxes(1, 2) + (1 - 2 * tilted) * lengths
-            covariances = choices.mean(apart * distances[:, :, None] + variances * own)
-            return np.asarray((covariances * w[:, None]).ravel() @ flat)
+            covariances = shares[:, None] @ (apart * distances[:, :, None] + variances * own)
+            return np.asarray(covariances.real.ravel() @ flat)
 
         return Moments(
             -2 * float(choices.log_likelihood @ w),
