@@ -22,8 +22,9 @@ class Distribution:
 
     def __init__(self, values: Floats, w: Floats) -> None:
         self._w: Floats | None = None
-        if (w == 1).all():  # sorting alone is several times faster than finding an order
-            ordered = np.sort(values)
+        # Sorting alone is several times faster than finding an order.
+        if (units := np.count_nonzero(ones := w == 1)) == len(w) - np.count_nonzero(w == 0):
+            ordered = np.sort(values if units == len(w) else values[ones])
             self.values = ordered[: np.searchsorted(ordered, np.inf, side="right")]
             self.total = float(len(self.values))
         else:

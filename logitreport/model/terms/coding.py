@@ -164,17 +164,25 @@ def _bulk(column: Floats) -> tuple[float, float] | None:
 
 
 def _with_scales(coding: Coding, rows: Rows) -> Coding:
-    centres, scales = [], []
-    for column in coding.raw(rows.columns[coding.variable]):
+    values = rows.columns[coding.variable]
+    found: list[tuple[float, float]] = []
+    columns: Iterator[Values] = coding.raw(values)
+    known = coding.levels is None and coding.term.moments(
+        coding.filled(values), rows.w, coding.knots
+    )
+    if known:
+        found += zip(known[0].tolist(), np.sqrt(known[1].clip(0)).tolist(), strict=True)
+        columns = (own * 1.0 for own in coding.indicators(values))
+    for column in columns:
         centre = weighted_mean(column, rows.w)
         centred = column - centre
         scale = float(np.sqrt(weighted_mean(np.square(centred, out=centred), rows.w)))
         if (bulk := _bulk(column)) and scale > DWARFED * bulk[1]:
             centre, scale = bulk
-        centres.append(centre)
-        # A constant column becomes zeros, not rounding error blown up.
-        scales.append(scale if scale > 1e-13 * abs(centre) + 1e-150 else max(abs(centre), 1.0))
-    return replace(coding, centres=tuple(centres), scales=tuple(scales))
+        found.append((centre, scale))
+    # A constant column becomes zeros, not rounding error blown up.
+    scales = (own if own > 1e-13 * abs(c) + 1e-150 else max(abs(c), 1.0) for c, own in found)
+    return replace(coding, centres=tuple(c for c, _ in found), scales=tuple(scales))
 
 
 def learn_coding(term: Transform, rows: Rows, variable: Variable, impute: bool) -> Coding:

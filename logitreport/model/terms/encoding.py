@@ -142,8 +142,8 @@ class Encoding:
         for factors in self._factors[term]:
             yield reduce(np.multiply, (parts[part][k] for part, k in factors))
 
-    def matrix(self, data: Mapping[str, Values], rows: int) -> Floats:
-        x = np.empty((len(self.owners), rows))
+    def matrix(self, data: Mapping[str, Values], rows: int, dtype: type = float) -> Floats:
+        x: Floats = np.empty((len(self.owners), rows), dtype)
         x[0] = 1
 
         def fill(term: Term) -> None:

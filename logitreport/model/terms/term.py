@@ -102,6 +102,12 @@ class Transform(Term):
     def columns(self, values: Floats, knots: tuple[float, ...]) -> Iterator[Floats]:
         yield values
 
+    def moments(
+        self, values: Floats, w: Floats, knots: tuple[float, ...]
+    ) -> tuple[Floats, Floats] | None:
+        """The means and variances of its `columns`, if it can tell them without making any."""
+        return None
+
     def expressions(self, x: Node, knots: tuple[float, ...]) -> Iterator[Node]:
         """Its `columns`, for other languages."""
         yield x
