@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations
 from typing import Literal
 
 import numpy as np
@@ -16,9 +15,10 @@ from logitreport.model.terms.encoding import Design, Encoding
 from logitreport.model.terms.kinds import Smooth, SmoothPair
 from logitreport.model.terms.term import Term
 from logitreport.spec.analysis_keys import ModelKeys
-from logitreport.stats.arrays import Floats, Ints, linear_predictor, sigmoid
+from logitreport.stats.arrays import Floats, Ints, row_dots, sigmoid
 from logitreport.stats.fitting.binomial import Binomial
 from logitreport.stats.fitting.inference import Inference
+from logitreport.stats.fitting.large_shrinkage import is_large, precision_for, shrink_large
 from logitreport.stats.fitting.newton import Fit
 from logitreport.stats.fitting.rank import Basis
 from logitreport.stats.fitting.shrinkage import (
@@ -26,10 +26,10 @@ from logitreport.stats.fitting.shrinkage import (
     Posterior,
     Shrinkage,
     Shrunken,
-    evidence_for,
     precision_of,
     shrink,
 )
+from logitreport.stats.pairs import pair_evidence
 
 MOST_WAVES, WAVES_IN_ALL, MOST_CELLS = 10, 900, 1e8
 MOST_WAVED_NUMBERS = 300
@@ -89,71 +89,138 @@ def _blocks(encoding: Encoding) -> list[tuple[Term, Block]]:
     return [(term, block) for term, block in found if len(block.columns)]
 
 
-def _blocks_for(design: Design, misses: Floats) -> list[tuple[Term, Block]]:
-    """With each one's design effect, from these residuals."""
-    sampling, found = design.rows.sampling, _blocks(design.encoding)
-    if not sampling.robust:
-        return found
-    effects = {
-        term: sampling.design_effect(design.x[:, columns], misses)
-        for term, columns in design.encoding.blocks.items()
-    }
-    return [(term, replace(block, design_effect=effects[term])) for term, block in found]
-
-
-def _misses(design: Design, beta: Floats) -> Floats:
-    return design.rows.y - sigmoid(linear_predictor(design.x, beta, design.rows.offset))
-
-
-def spreads(design: Design, beta: Floats) -> dict[Term, float]:
-    """The standard deviation of each term's part of the log-odds."""
-    w, found = design.rows.w / design.rows.total, {}
-    for term, block in design.encoding.blocks.items():
-        part = design.x[:, block] @ beta[block]
-        found[term] = float(np.sqrt(w @ (part - w @ part) ** 2))
+def _spreads(encoding: Encoding, x: Floats, w: Floats, beta: Floats) -> dict[Term, float]:
+    w, beta, found = w / w.sum(), beta.astype(x.dtype), dict.fromkeys(encoding.terms, 0.0)
+    for term, block in encoding.blocks.items():
+        if len(block):
+            own = slice(block[0], block[-1] + 1)
+            part = np.dot(beta[own], x.T[own]).astype(float)
+            part -= w @ part
+            found[term] = math.sqrt(w @ part**2)
     return found
 
 
-def _helpful_pairs(design: Design, beta: Floats) -> list[Term]:
-    """Those of the strongest predictors whose evidence outweighs the number of pairs tried."""
-    encoding, rows, size = design.encoding, design.rows, spreads(design, beta)
-    pairable = (
-        term
-        for term, own in encoding.coding.items()
-        if own.own_width and (own.levels is None or own.own_width <= SmoothPair.most_columns)
-    )
-    strongest = sorted(pairable, key=lambda term: -size[term])[:PAIRED_PREDICTORS]
-    used = np.flatnonzero(rows.w)
-    used = used[:: len(used) // MOST_SCREENED_ROWS + 1]
-    p = sigmoid(linear_predictor(design.x, beta, rows.offset)[used])
-    misses, curvatures = rows.w[used] * (rows.y[used] - p), rows.w[used] * p * (1 - p)
-    white = {}
-    for term in sorted(strongest, key=encoding.terms.index):
-        root = _factor_root(encoding.coding[term])
-        own = root.T @ design.x.T[encoding.blocks[term][: len(root)]].take(used, axis=1)
-        white[term] = own - (own @ curvatures / curvatures.sum())[:, None]
-    sampling, evidence = rows.sampling.take(used), dict[Term, float]()
-    for a, b in combinations(white, 2):
-        products = (white[a][:, None] * white[b]).reshape(-1, len(used)).T
-        effect = sampling.design_effect(products, rows.y[used] - p)
-        pair = SmoothPair((*a.variables, *b.variables), knots=a.knots)
-        evidence[pair] = evidence_for(products, misses / effect, curvatures / effect)
-    needed = max(np.log(max(len(evidence), 1)) - 1, 1)
-    best = sorted(evidence, key=lambda pair: -evidence[pair])[:MOST_PAIRS]
-    return [pair for pair in best if evidence[pair] > needed]
+def spreads(design: Design, w: Floats, beta: Floats) -> dict[Term, float]:
+    """The standard deviation of each term's part of the log-odds, under these weights."""
+    return _spreads(design.encoding, design.x, w, beta)
+
+
+class _Fitting:
+    """The rows that have weight, with a matrix of their own, in the precision that suits it."""
+
+    def __init__(self, encoding: Encoding, rows: Rows) -> None:
+        self.encoding, self.rows = encoding, rows
+        self._is_large = is_large(len(rows), len(encoding.owners))
+        dtype = precision_for(rows.total) if self._is_large else float
+        self.x = encoding.matrix(rows.columns, len(rows), dtype)
+
+    def misses(self, beta: Floats) -> Floats:
+        log_odds = (self.x @ beta.astype(self.x.dtype)).astype(float)
+        offset = self.rows.offset
+        return self.rows.y - sigmoid(log_odds if offset is None else log_odds + offset)
+
+    def _priors(self, misses: Floats) -> list[Block]:
+        """With each one's design effect, from these residuals."""
+        sampling, found = self.rows.sampling, _blocks(self.encoding)
+        if not sampling.robust:
+            return [block for _, block in found]
+        effects = {
+            term: sampling.design_effect(self.x[:, columns], misses)
+            for term, columns in self.encoding.blocks.items()
+        }
+        return [replace(block, design_effect=effects[term]) for term, block in found]
+
+    def shrunken(
+        self, misses: Floats, start: Shrinkage | None = None
+    ) -> tuple[Shrinkage, list[Block]]:
+        rows, blocks = self.rows, self._priors(misses)
+        data = Binomial(self.x, rows.y, rows.w, rows.offset)
+        return (shrink_large if self._is_large else shrink)(data, blocks, start), blocks
+
+    def _strongest(self, beta: Floats) -> list[Term]:
+        """Of the predictors that can be paired, in the model's order."""
+        encoding = self.encoding
+        size = _spreads(encoding, self.x, self.rows.w, beta)
+        pairable = [
+            term
+            for term, own in encoding.coding.items()
+            if own.own_width and (own.levels is None or own.own_width <= SmoothPair.most_columns)
+        ]
+        strongest = set(sorted(pairable, key=lambda term: -size[term])[:PAIRED_PREDICTORS])
+        return [term for term in pairable if term in strongest]
+
+    def helpful_pairs(self, beta: Floats) -> list[Term]:
+        """Those of the strongest predictors whose evidence outweighs the number of pairs tried."""
+        encoding, rows, terms = self.encoding, self.rows, self._strongest(beta)
+        used = np.arange(0, len(rows), len(rows) // MOST_SCREENED_ROWS + 1)
+        misses, sampling = self.misses(beta)[used], rows.sampling.take(used)
+        curvatures = sampling.w * abs(misses) * (1 - abs(misses))
+        white = []
+        for term in terms:
+            root = _factor_root(encoding.coding[term])
+            own = root.T @ self.x.T[encoding.blocks[term][: len(root)]].take(used, axis=1)
+            white.append(own - (own @ curvatures / curvatures.sum())[:, None])
+
+        def design_effect(first: Floats, second: Floats) -> float:
+            if sampling.cluster is not None:  # otherwise it is the same for any columns
+                first = (first[:, None] * second).reshape(-1, len(used))
+            return sampling.design_effect(first.T, misses)
+
+        evidence = pair_evidence(white, sampling.w * misses, curvatures, design_effect)
+        needed = max(np.log(max(len(evidence), 1)) - 1, 1)
+        return [
+            SmoothPair((*terms[a].variables, *terms[b].variables), knots=terms[a].knots)
+            for a, b in sorted(evidence, key=lambda pair: -evidence[pair])[:MOST_PAIRS]
+            if evidence[a, b] > needed
+        ]
+
+
+def _likelihood(design: Design) -> Binomial:
+    return Binomial(design.x, design.rows.y, design.rows.w, design.rows.offset)
+
+
+class _FitOfDesign(Fit):
+    """It asks for the design's matrix only when its likelihood is wanted, as no fold's is."""
+
+    _design: Design
+
+    def __init__(self, design: Design, beta: Floats) -> None:
+        vars(self).update(_design=design, beta=beta, deviance=np.nan)
+
+    @cached_property
+    def likelihood(self) -> Binomial:  # type: ignore[override]
+        return _likelihood(self._design)
 
 
 @dataclass(frozen=True, eq=False)
 class SmoothFit(Fitted):
     """No column is dropped, since the priors tell any two apart."""
 
-    degrees: dict[Term, float] = field(default_factory=dict)  # effective, of each term
     blocks_of_prior: list[Block] = field(default_factory=list)
     variances: Floats = field(default_factory=lambda: np.empty(0))
 
     @property
     def estimator(self) -> Literal["smooth"]:
         return "smooth"
+
+    @cached_property
+    def _precision(self) -> Floats:
+        return precision_of(self.blocks_of_prior, self.variances, self.parameters)
+
+    @cached_property
+    def _posterior(self) -> Fit:
+        data = self.ml.likelihood
+        return Fit(
+            Shrunken(data.x, data.y, data.w, data.offset, precision=self._precision),
+            self.ml.beta,
+            np.nan,
+        )
+
+    @cached_property
+    def degrees(self) -> dict[Term, float]:
+        """The effective degrees of freedom of each term."""
+        shares = (1 - row_dots(self._posterior.covariance, self._precision)).clip(0)
+        return {term: float(shares[own].sum()) for term, own in self.encoding.blocks.items()}
 
     @property
     def size(self) -> float:
@@ -164,53 +231,36 @@ class SmoothFit(Fitted):
         return float(self.ml.likelihood.evaluate(self.ml.beta[None])[0][0])
 
     def inference(self, keys: ModelKeys) -> Inference:
-        data, precision = (
-            self.ml.likelihood,
-            precision_of(self.blocks_of_prior, self.variances, self.parameters),
-        )
-        fitted = Fit(
-            Shrunken(data.x, data.y, data.w, data.offset, precision=precision), self.ml.beta, np.nan
-        )
-        return Posterior(
-            fitted, None, self.design.rows.sampling, keys.level, False, self.known_variance
-        )
+        sampling = self.design.rows.sampling
+        return Posterior(self._posterior, None, sampling, keys.level, False, self.known_variance)
 
 
 @dataclass(frozen=True)
 class Smoothing:
     def likelihood(self, design: Design) -> Binomial:
-        rows = design.rows
-        return Binomial(design.x, rows.y, rows.w, rows.offset)
-
-    def _shrink(
-        self, design: Design, misses: Floats, start: Shrinkage | None = None
-    ) -> tuple[Shrinkage, list[tuple[Term, Block]]]:
-        data, blocks = self.likelihood(design), _blocks_for(design, misses)
-        data = data if data.width < np.count_nonzero(data.w) else data.weighted_rows()
-        return shrink(data, [block for _, block in blocks], start), blocks
+        return _likelihood(design)
 
     def fit(self, design: Design, near: Fitted | None = None) -> Fitted:
         """Nothing is taken from `near`, whose variances have seen the held-out rows."""
+        encoding, rows = design.encoding, design.rows
+        rows = rows if rows.w.all() else rows.take(np.flatnonzero(rows.w))
+        fitting = _Fitting(encoding, rows)
         # A fit's own residuals would hide how alike a cluster's rows are, once it had learned them.
-        misses = design.rows.y - design.rows.events / design.rows.total
-        found, blocks = self._shrink(design, misses)
-        if design.rows.cluster is not None:
-            misses = _misses(design, found.beta)
-            found, blocks = self._shrink(design, misses, found)
-        if pairs := _helpful_pairs(design, found.beta):
-            wider = Encoding((*design.encoding.terms, *pairs), design.encoding.codings)
-            design = Design.of(wider, design.rows)
-            found, blocks = self._shrink(design, misses, found)
-        width = len(found.beta)
-        degrees = dict.fromkeys(design.encoding.terms, 0.0)
-        for (term, _), own in zip(blocks, found.degrees.tolist(), strict=True):
-            degrees[term] += own
-        fitted = Fit(self.likelihood(design), found.beta, np.nan)
+        misses = rows.y - rows.events / rows.total
+        found, blocks = fitting.shrunken(misses)
+        if rows.cluster is not None:
+            misses = fitting.misses(found.beta)
+            found, blocks = fitting.shrunken(misses, found)
+        if pairs := fitting.helpful_pairs(found.beta):
+            del fitting  # or both matrices would be held at once
+            encoding = Encoding((*encoding.terms, *pairs), encoding.codings)
+            design = Design.of(encoding, design.rows)
+            found, blocks = _Fitting(encoding, rows).shrunken(misses, found)
+        width, fitted = len(found.beta), _FitOfDesign(design, found.beta)
         return in_population(
             SmoothFit(
                 *(design, Basis(np.arange(width), np.eye(width)), fitted, None, fitted, found.beta),
-                degrees=degrees,
-                blocks_of_prior=[block for _, block in blocks],
+                blocks_of_prior=blocks,
                 variances=found.variances,
             )
         )

@@ -17,6 +17,17 @@ Shape = Literal["auto", "monotone", "increasing", "decreasing", "free"]  # of th
 FINE_CLASSES, LEEWAY = 40, 0.0125  # a cut may pass this share of the rows, to be rounder
 # In log-likelihood. An order guards against noise, so without one a bin costs more.
 BIN_COST, FREE_BIN_COST, TURN_COST, DIGIT_COST = 0.5, 2.0, 4.0, 1.0
+COUNTED_ROWS = 16_384  # at a time, so that they stay in the cache
+
+
+def groups_at(cuts: Sequence[float] | Floats, values: Floats) -> Ints:
+    """Left-closed, and 0 for NaN. For so few cuts, counting is many times faster than a search."""
+    column, counter = np.asarray(cuts, float)[:, None], np.min_scalar_type(len(cuts))
+    groups = np.empty(len(values), np.intp)
+    for start in range(0, len(values), COUNTED_ROWS):
+        rows = slice(start, start + COUNTED_ROWS)
+        groups[rows] = np.add.reduce((values[rows] >= column).view(np.uint8), 0, counter)
+    return groups
 
 
 def round_number(above: float, up_to: float) -> float:

@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from logitreport.data.cells.levels import MISSING_LEVEL
 from logitreport.data.cells.numbers import number_text
@@ -20,6 +19,7 @@ from logitreport.stats.binning import (
     cut_costs,
     evidence,
     fine_cuts,
+    groups_at,
 )
 from logitreport.stats.distribution import Distribution
 
@@ -92,14 +92,6 @@ class Binning:
             found[own].append(name)
         found[self.of_missing].append(MISSING_LEVEL)
         return found[:-1]
-
-
-def groups_at(cuts: Sequence[float] | Floats, values: Floats) -> Ints:
-    """Left-closed. For so few cuts, counting is several times faster than a search."""
-    groups: NDArray[np.integer] = np.zeros(len(values), np.uint8 if len(cuts) < 256 else np.intp)
-    for cut in cuts:
-        groups += values >= cut
-    return groups.astype(np.intp)
 
 
 def _least(rows: Rows) -> float:

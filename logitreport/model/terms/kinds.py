@@ -29,7 +29,7 @@ from logitreport.stats.arrays import Bools, Floats, Values, logit
 from logitreport.stats.binning import Shape
 from logitreport.stats.distribution import Distribution
 from logitreport.stats.splines import cube_coefficients, harrell_knots, spline_basis
-from logitreport.stats.waves import quantile_knots, wave_columns, wave_table
+from logitreport.stats.waves import quantile_knots, wave_columns, wave_moments, wave_table
 from logitreport.text import to_translate
 
 
@@ -272,6 +272,9 @@ class Smooth(Transform):
 
     def columns(self, values: Floats, knots: tuple[float, ...]) -> Iterator[Floats]:
         yield from wave_columns(values, knots, self.knots)
+
+    def moments(self, values: Floats, w: Floats, knots: tuple[float, ...]) -> tuple[Floats, Floats]:
+        return wave_moments(values, w, knots, self.knots)
 
     def expressions(self, x: Node, knots: tuple[float, ...]) -> Iterator[Node]:
         places, table = wave_table(knots, self.knots)

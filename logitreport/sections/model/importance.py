@@ -1,6 +1,6 @@
 """How much each of a smooth model's terms moves its predictions."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from logitreport.model.smooth import SmoothFit, spreads
 from logitreport.model.terms.term import Term
@@ -21,7 +21,7 @@ def compute(study: Study) -> dict[str, Importance]:
     """The most important first."""
     final = study.fit.final
     assert isinstance(final, SmoothFit)
-    sizes = spreads(replace(final.design, rows=study.population), final.beta)
+    sizes = spreads(final.design, study.population.w, final.beta)
 
     def held(term: Term) -> dict[str, float | str]:
         pairs = (own.variables for own in final.blocks if {*own.variables} > {*term.variables})

@@ -8,7 +8,7 @@ doesn't trust any one block's. Shapes: n rows, and p columns, of which the first
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -28,7 +28,9 @@ SLIGHT_PULL = 0.05  # keeps a block's own variance above 0, so that it has a log
 FREE = 1e6  # the constant's variance
 PASSES, UPDATES_A_PASS = 6, 2  # that learn the variances; later passes only finish the fit
 MOST_PASSES, MOST_HALVINGS, SETTLED = 40, 30, 0.01
-SCREENED_VARIANCES = np.array([0.003, 0.01, 0.03, 0.1, 0.3, 1.0])[:, None]
+
+# Newton's target, and each column's degrees of freedom, under any variances of the columns.
+Solver = Callable[[Floats], tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True)
@@ -72,25 +74,54 @@ class Posterior(Inference):
 class Shrinkage:
     beta: Floats
     variances: Floats  # of each block, before any design effect
-    degrees: Floats  # the effective degrees of freedom of each
 
 
-class _Whitened:
-    """The coefficients in the coordinates in which their priors are independent."""
+class Priors:
+    """The blocks, and the white coordinates in which their coefficients are independent."""
 
-    def __init__(self, data: Binomial, blocks: Sequence[Block]) -> None:
-        self.data, self.owner = data, np.full(data.width, len(blocks))
-        self.scale, self.full = np.ones(data.width), [b for b in blocks if b.root.ndim > 1]
+    def __init__(self, blocks: Sequence[Block], width: int) -> None:
+        self.blocks, self.owner = blocks, np.full(width, len(blocks))
+        self.scale, self.full = np.ones(width), [b for b in blocks if b.root.ndim > 1]
         for index, block in enumerate(blocks):
             self.owner[block.columns] = index
             if block.root.ndim == 1:
                 self.scale[block.columns] = block.root
+        self.effects = np.array([block.design_effect for block in blocks])
+        self._first, self._pull = np.array([KINDS[b.kind] for b in blocks]).reshape(-1, 2).T
+        self._alike = np.unique([block.kind for block in blocks], return_inverse=True)[1]
+
+    @cached_property
+    def by_size(self) -> list[Ints]:
+        """The columns of the blocks, a row for each, in one array for each size of block."""
+        sizes = sorted({len(block.columns) for block in self.blocks})
+        return [np.array([b.columns for b in self.blocks if len(b.columns) == k]) for k in sizes]
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """How far the coefficients move for one unit of each white one."""
+        lengths = self.scale.copy()
+        for block in self.full:
+            lengths[block.columns] = np.linalg.norm(block.root, axis=0)
+        return lengths
+
+    def starting(self, data: Binomial, start: Shrinkage | None) -> tuple[Floats, Floats]:
+        """The white coefficients and the variances. `start` is the fit of the first blocks."""
+        variances, beta = self._first.copy(), data.empty_start()
+        if start is not None:
+            variances[: len(start.variances)], beta[: len(start.beta)] = start.variances, start.beta
+        white: Floats = beta / self.scale
+        for block in self.full:
+            white[block.columns] = np.linalg.solve(block.root, beta[block.columns])
+        return white, variances
+
+    def of_columns(self, variances: Floats) -> Floats:
+        return np.append(variances / self.effects, FREE)[self.owner]
 
     def times_root(self, values: Floats) -> Floats:
         """Along the last axis."""
-        white = values * self.scale
+        white = values * self.scale.astype(values.dtype)
         for block in self.full:
-            white[..., block.columns] = values[..., block.columns] @ block.root
+            white[..., block.columns] = values[..., block.columns] @ block.root.astype(values.dtype)
         return white
 
     def coefficients(self, white: Floats) -> Floats:
@@ -99,101 +130,91 @@ class _Whitened:
             beta[block.columns] = block.root @ white[block.columns]
         return beta
 
-    def solver(self, white: Floats) -> Callable[[Floats], tuple[Floats, Floats]]:
-        """Newton's step from here, and each column's degrees of freedom, under any variances."""
-        data, beta = self.data, self.coefficients(white)
-        if data.width > len(data.y):
-            eta = data.log_odds(beta)
-            p = sigmoid(eta).clip(1e-9, 1 - 1e-9)
-            root_weight = np.sqrt(data.w * p * (1 - p))
-            z = self.times_root(data.x) * root_weight[:, None]
-            return partial(_solve_by_rows, z, z @ white + data.w * (data.y - p) / root_weight)
-        _, score, information, _ = data.expand(beta)
-        information = self.times_root(self.times_root(information).T)
-        return partial(_solve_by_columns, information, self.times_root(score) + information @ white)
+    def updated(self, white: Floats, shares: Floats) -> Floats:
+        """The next variances, from each column's coefficient and degrees of freedom."""
+        squares, degrees = (np.bincount(self.owner, own)[:-1] * 1.0 for own in (white**2, shares))
+        alike = self._alike
 
-    def cost(self, white: Floats, variances: Floats) -> float:
-        deviance = self.data.evaluate(self.coefficients(white)[None])[0][0]
-        return float(deviance + white @ (white / variances))
+        def pooled(parts: Floats, at_start: Floats) -> Floats:
+            total = np.bincount(alike, parts)[alike] + at_start
+            return np.asarray(total / (np.bincount(alike, degrees)[alike] + 1))
+
+        # A geometric mean, or one strong curve would leave all the others free to wiggle.
+        own = (squares + SLIGHT_PULL * pooled(squares, self._first)) / (degrees + SLIGHT_PULL)
+        common = np.exp(pooled(degrees * np.log(own), np.log(self._first)))
+        return np.asarray((squares + self._pull * common) / (degrees + self._pull))
 
 
-def _inverse_root(matrix: Floats) -> Floats:
+def _solver(data: Binomial, priors: Priors, white: Floats) -> Solver:
+    beta = priors.coefficients(white)
+    if data.width > len(data.y):
+        p = sigmoid(data.log_odds(beta)).clip(1e-9, 1 - 1e-9)
+        root_weight = np.sqrt(data.w * p * (1 - p))
+        z = priors.times_root(data.x) * root_weight[:, None]
+        return partial(_solve_by_rows, z, z @ white + data.w * (data.y - p) / root_weight)
+    _, score, information, _ = data.expand(beta)
+    information = priors.times_root(priors.times_root(information).T)
+    return partial(_solve_by_columns, information, priors.times_root(score) + information @ white)
+
+
+def inverse_root(matrix: Floats) -> Floats:
+    """Lower triangular R, for which R.T @ R is the inverse. It overwrites the symmetric matrix."""
     from scipy.linalg import lapack  # slow to import, and only this model needs it
 
-    return np.asarray(lapack.dtrtri(np.linalg.cholesky(matrix), lower=1)[0])
+    factorise, invert = lapack.get_lapack_funcs(("potrf", "trtri"), (matrix,))
+    lower, failed = factorise(matrix.T, lower=1, overwrite_a=1)
+    if failed:
+        raise np.linalg.LinAlgError("The matrix is not positive definite.")
+    return np.asarray(invert(lower, lower=1, overwrite_c=1)[0])
 
 
 def _solve_by_columns(
     information: Floats, target: Floats, variances: Floats
 ) -> tuple[Floats, Floats]:
-    root = _inverse_root(information + np.diag(1 / variances))
+    root = inverse_root(information + np.diag(1 / variances))
     return root.T @ (root @ target), 1 - (root**2).sum(axis=0) / variances
 
 
 def _solve_by_rows(z: Floats, response: Floats, variances: Floats) -> tuple[Floats, Floats]:
     """The same by Woodbury's identity, for more columns than rows."""
     z = z * np.sqrt(variances)
-    root = _inverse_root(z @ z.T + np.eye(len(z)))
+    root = inverse_root(z @ z.T + np.eye(len(z)))
     white = root @ z
     return np.sqrt(variances) * (root @ response @ white), (white**2).sum(axis=0)
 
 
-def _updated(squares: Floats, degrees: Floats, kinds: Sequence[BlockKind]) -> Floats:
-    start, pull = np.array([KINDS[kind] for kind in kinds]).reshape(-1, 2).T
-    alike = np.unique(kinds, return_inverse=True)[1]
-
-    def pooled(parts: Floats, at_start: Floats) -> Floats:
-        total = np.bincount(alike, parts)[alike] + at_start
-        return np.asarray(total / (np.bincount(alike, degrees)[alike] + 1))
-
-    # A geometric mean, or one strong curve would leave all the others free to wiggle.
-    own = (squares + SLIGHT_PULL * pooled(squares, start)) / (degrees + SLIGHT_PULL)
-    common = np.exp(pooled(degrees * np.log(own), np.log(start)))
-    return np.asarray((squares + pull * common) / (degrees + pull))
-
-
 def shrink(data: Binomial, blocks: Sequence[Block], start: Shrinkage | None = None) -> Shrinkage:
     """`start` is the fit of the first of these blocks."""
-    space, kinds = _Whitened(data, blocks), [block.kind for block in blocks]
-    variances, beta = np.array([KINDS[kind][0] for kind in kinds]), data.empty_start()
-    if start is not None:
-        variances[: len(start.variances)], beta[: len(start.beta)] = start.variances, start.beta
-    white: Floats = beta / space.scale
-    for block in space.full:
-        white[block.columns] = np.linalg.solve(block.root, beta[block.columns])
-    degrees: Floats = np.zeros(len(blocks))
-    effects = np.array([block.design_effect for block in blocks])
+    priors = Priors(blocks, data.width)
+    white, variances = priors.starting(data, start)
+
+    def cost(white: Floats, each: Floats) -> float:
+        deviance = data.evaluate(priors.coefficients(white)[None])[0][0]
+        return float(deviance + white @ (white / each))
+
     for count in range(MOST_PASSES):
-        solve = space.solver(white)
+        solve = _solver(data, priors, white)
         for _ in range(UPDATES_A_PASS if count < PASSES else 1):
-            each = np.append(variances / effects, FREE)[space.owner]
+            each = priors.of_columns(variances)
             target, shares = solve(each)
-            squares, degrees = (np.bincount(space.owner, v)[:-1] * 1.0 for v in (target**2, shares))
-            variances = _updated(squares, degrees, kinds) if count < PASSES else variances
-        before = space.cost(white, each)
+            variances = priors.updated(target, shares) if count < PASSES else variances
+        before = cost(white, each)
         for _ in range(MOST_HALVINGS):
-            if (after := space.cost(target, each)) <= before + 1e-9:
+            if (after := cost(target, each)) <= before + 1e-9:
                 break
             target = (target + white) / 2
         white = target
         if count >= PASSES and before - after < SETTLED:
             break
-    return Shrinkage(space.coefficients(white), variances, degrees)
+    return Shrinkage(priors.coefficients(white), variances)
 
 
 def precision_of(blocks: Sequence[Block], variances: Floats, width: int) -> Floats:
     precision = np.diag(np.full(width, 1 / FREE))
     for block, variance in zip(blocks, variances, strict=True):
-        root = block.root if block.root.ndim > 1 else np.diag(block.root)
-        covariance = root @ root.T * variance / block.design_effect
-        precision[np.ix_(block.columns, block.columns)] = np.linalg.inv(covariance)
+        own, root, size = block.columns, block.root, block.design_effect / variance
+        if root.ndim == 1:
+            precision[own, own] = size / root**2
+        else:
+            precision[np.ix_(own, own)] = size * np.linalg.inv(root @ root.T)
     return precision
-
-
-def evidence_for(z: Floats, misses: Floats, curvatures: Floats) -> float:
-    """The log Bayes factor for adding whitened columns, at their best variance, by the score."""
-    scaled = z.T * np.sqrt(curvatures)
-    sizes, axes = np.linalg.eigh(scaled @ scaled.T)
-    spread = SCREENED_VARIANCES * np.maximum(sizes, 0)
-    gains = (misses @ z @ axes) ** 2 * SCREENED_VARIANCES / (1 + spread) - np.log1p(spread)
-    return float(gains.sum(axis=1).max() / 2)

@@ -1,0 +1,163 @@
+"""`shrink` for large tables, where the information and its inverse are nearly all the cost.
+
+The variances follow the same updates, but each inverse serves several: between inverses, a block
+moves as it would if the others kept their variances. The coefficients come from the score alone,
+with the information as a guide, so they are the posterior mode at the variances found.
+Shapes: n rows, p columns, and b blocks of k columns each.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+
+import numpy as np
+
+from logitreport.stats.arrays import Floats, Ints, map_threads, over_blocks, sigmoid
+from logitreport.stats.fitting.binomial import Binomial
+from logitreport.stats.fitting.newton import CLOSE_ENOUGH, descend_together
+from logitreport.stats.fitting.shrinkage import Block, Priors, Shrinkage, inverse_root
+
+LARGE = 1e8  # multiplications for one information
+WIDEST = 4  # columns for each row. Past this, `shrink` is faster, since it works by rows.
+# Past this total weight, the rounding errors of single precision would rival the priors.
+MOST_SINGLE_WEIGHT = 2e5
+ROUNDING = 50  # units in the last place, added to a diagonal so that copied columns can't break it
+UPDATES = (1, 2, 3, 6)  # after each inverse. At first, all the variances move at once.
+FEW_ROWS, LINEARISED = 4, 2  # rows for each column; inverses then taken at the empty model
+APPROACHED, NEAR = 1.0, 0.1  # tolerances in deviance, before the first inverse and after each
+MOST_DRIFT = 0.4  # the sum of the changes in the rows' shares of the curvature
+MOST_RESTARTS = 5
+ROWS_AT_ONCE = 2_500  # the kernel's blocks are smaller, and adding up their results would dominate
+
+
+def is_large(rows: int, width: int) -> bool:
+    return rows * width * min(rows, width) > LARGE and width <= WIDEST * rows
+
+
+def precision_for(weight: float) -> type:
+    """Single precision halves the time and the memory, and its errors are far below the tolerances."""
+    return np.float32 if weight <= MOST_SINGLE_WEIGHT else np.float64
+
+
+@dataclass(frozen=True, eq=False)
+class _White(Binomial):
+    """The penalised deviance of white coefficients. Only products with `x` are in its precision."""
+
+    priors: Priors = field(kw_only=True)
+    variances: Floats = field(kw_only=True)  # of the columns
+
+    def log_odds(self, beta: Floats, rows: slice = slice(None)) -> Floats:
+        return super().log_odds(beta.astype(self.x.dtype), rows).astype(float)
+
+    def evaluate(self, betas: Floats) -> tuple[Floats, Floats]:
+        (white,) = betas
+        beta, sign = self.priors.coefficients(white), self.sign
+
+        def work(rows: slice) -> Floats:
+            against = self.log_odds(beta, rows) * sign[rows]
+            smaller = np.exp(-abs(against).clip(max=50))
+            miss = np.where(against > 0, 1, smaller) / (1 + smaller) * self.w[rows] * sign[rows]
+            loss = (np.log1p(smaller) + np.maximum(against, 0)) @ self.w[rows]
+            return np.append(-miss.astype(self.x.dtype) @ self.x[rows], 2 * loss)
+
+        total, pull = over_blocks(work, len(self.y), 1), white / self.variances
+        return total[-1:] + white @ pull, (self.priors.times_root(total[:-1]) - pull)[None]
+
+    def curvatures(self, white: Floats) -> Floats:
+        p = sigmoid(self.log_odds(self.priors.coefficients(white)).clip(-30, 30))
+        return self.w * p * (1 - p)
+
+    def mode(self, white: Floats, guide: Callable[[Floats], Floats], tolerance: float) -> Floats:
+        """`guide` turns a score into about Newton's step."""
+        for _ in range(MOST_RESTARTS):
+            found = descend_together(self, white[None], lambda s, _: guide(s[0])[None], tolerance)
+            white = found.beta[0]
+            if found.converged[0]:
+                break
+        return white
+
+
+class _Information:
+    """Of the rows alone, in white coordinates. It is only rescaled while their curvatures keep
+    nearly the same proportions."""
+
+    def __init__(self, rows: _White) -> None:
+        self._rows, self._shares = rows, np.zeros(len(rows.y))
+        self._of_shares: Floats = np.empty(0)
+
+    def at(self, white: Floats) -> Floats:
+        curvatures = self._rows.curvatures(white)
+        total = float(curvatures.sum())
+        if abs(curvatures / total - self._shares).sum() > MOST_DRIFT:
+            self._shares = curvatures / total
+            self._of_shares = self._under(curvatures) / total
+        return self._of_shares * total
+
+    def _under(self, curvatures: Floats) -> Floats:
+        x, priors = self._rows.x, self._rows.priors
+        roots = np.sqrt(curvatures).astype(x.dtype)
+
+        def of_block(rows: slice) -> Floats:
+            scaled = x[rows].T * roots[rows]
+            return scaled @ scaled.T
+
+        def of_span(span: Ints) -> Floats:
+            blocks = np.array_split(span, -(-len(span) // ROWS_AT_ONCE))
+            return reduce(np.add, (of_block(slice(own[0], own[-1] + 1)) for own in blocks))
+
+        total = np.add(*map_threads(of_span, np.array_split(np.arange(len(x)), 2), x.size))
+        return priors.times_root(priors.times_root(total).T)
+
+
+class _Posterior:
+    """The normal approximation under the variances `each`, one for each column."""
+
+    def __init__(self, information: Floats, each: Floats) -> None:
+        """It overwrites `information`."""
+        rounding = 1 + ROUNDING * np.finfo(information.dtype).eps
+        np.fill_diagonal(information, information.diagonal() * rounding + 1 / each)
+        self.root, self.each = inverse_root(information), each
+
+    def step(self, score: Floats) -> Floats:
+        return np.asarray(self.root @ score.astype(self.root.dtype) @ self.root, dtype=float)
+
+    def relearned(self, priors: Priors, white: Floats, variances: Floats, updates: int) -> Floats:
+        """Along the axes of a block's covariance, the rows give each coefficient a precision and
+        a score of its own. Those settle its size and degrees of freedom under any variance."""
+        spreads, along = self.each.copy(), white.copy()
+        for columns in priors.by_size:
+            roots = self.root.T[columns]  # (b, k, p)
+            spreads[columns], axes = np.linalg.eigh((roots @ roots.swapaxes(1, 2)).astype(float))
+            along[columns] = (white[columns][:, None] @ axes)[:, 0]
+        spreads = spreads.clip(self.each * 1e-9, self.each)
+        precisions, scores = 1 / spreads - 1 / self.each, along / spreads
+        for _ in range(updates):
+            spreads = 1 / (precisions + 1 / priors.of_columns(variances))
+            variances = priors.updated(scores * spreads, precisions * spreads)
+        return variances
+
+
+def shrink_large(
+    data: Binomial, blocks: Sequence[Block], start: Shrinkage | None = None
+) -> Shrinkage:
+    """`data.x` may be of single precision, and its columns have about unit variance."""
+    priors = Priors(blocks, data.width)
+    white, variances = priors.starting(data, start)
+    each = priors.of_columns(variances)
+    rows = _White(data.x, data.y, data.w, data.offset, priors=priors, variances=each)
+    # With many rows, the information is too costly to spend on the empty model. With few, the mode
+    # at the starting variances overfits, so the first updates look only one step from that model.
+    from_empty = LINEARISED if start is None and len(data.y) < FEW_ROWS * data.width else 0
+    if not from_empty:
+        diagonal = rows.curvatures(white).sum() * priors.lengths**2 + 1 / each
+        white = rows.mode(white, lambda score: score / diagonal, APPROACHED)
+    information = _Information(rows)
+    for count, updates in enumerate(UPDATES):
+        posterior = _Posterior(information.at(white), rows.variances)
+        if count < from_empty:
+            target = white + posterior.step(rows.evaluate(white[None])[1][0])
+        else:
+            target = white = rows.mode(white, posterior.step, NEAR)
+        variances = posterior.relearned(priors, target, variances, updates)
+        rows = replace(rows, variances=priors.of_columns(variances))
+    return Shrinkage(priors.coefficients(rows.mode(white, posterior.step, CLOSE_ENOUGH)), variances)
