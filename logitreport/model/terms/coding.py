@@ -1,6 +1,6 @@
 """How one variable becomes columns: what is learned from fitting rows, and replayed on others."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,8 +10,9 @@ from logitreport.data.cells.levels import MISSING_LEVEL
 from logitreport.data.cells.numbers import number_text
 from logitreport.data.rows import Rows, Variable, without_codes
 from logitreport.model.terms.binning import Binning
+from logitreport.model.terms.classing import learn_binnings
 from logitreport.model.terms.kinds import StoredTransform
-from logitreport.model.terms.term import Transform
+from logitreport.model.terms.term import Term, Transform
 from logitreport.stats.arrays import Bools, Floats, Values, weighted_mean
 from logitreport.stats.distribution import Distribution
 
@@ -180,11 +181,35 @@ def _with_scales(coding: Coding, rows: Rows) -> Coding:
         if (bulk := _bulk(column)) and scale > DWARFED * bulk[1]:
             centre, scale = bulk
         found.append((centre, scale))
+    return _scaled(coding, found)
+
+
+def _scaled(coding: Coding, found: list[tuple[float, float]]) -> Coding:
     # A constant column becomes zeros, not rounding error blown up.
     scales = (own if own > 1e-13 * abs(c) + 1e-150 else max(abs(c), 1.0) for c, own in found)
     return replace(coding, centres=tuple(c for c, _ in found), scales=tuple(scales))
 
 
 def learn_coding(term: Transform, rows: Rows, variable: Variable, impute: bool) -> Coding:
-    coding = outline_coding(term, rows, variable, impute)
-    return _with_scales(replace(coding, binning=term.learn_binning(rows, variable)), rows)
+    if term.binned:
+        return binned_codings([term], rows, {variable.name: variable}, impute)[term]
+    return _with_scales(outline_coding(term, rows, variable, impute), rows)
+
+
+def binned_codings(
+    terms: Iterable[Term], rows: Rows, variables: Mapping[str, Variable], impute: bool
+) -> dict[Term, Coding]:
+    """Those of the terms that have bins, which are far faster to learn together."""
+    wanted = {
+        term: own
+        for term in terms
+        if isinstance(term, Transform)
+        and (own := term.characteristic(variables[term.variables[0]]))
+    }
+    learned = learn_binnings(list(wanted.values()), rows) if wanted else []
+    return {
+        term: _scaled(
+            replace(outline_coding(term, rows, own.variable, impute), binning=binning), [(mean, sd)]
+        )
+        for (term, own), (binning, mean, sd) in zip(wanted.items(), learned, strict=True)
+    }

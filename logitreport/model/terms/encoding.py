@@ -10,7 +10,7 @@ import numpy as np
 
 from logitreport.data.cells.levels import MISSING_LEVEL
 from logitreport.data.rows import Rows, Variable
-from logitreport.model.terms.coding import Coding, learn_coding, outline_coding
+from logitreport.model.terms.coding import Coding, binned_codings, learn_coding, outline_coding
 from logitreport.model.terms.kinds import StoredTerm
 from logitreport.model.terms.term import Product, Term, Transform
 from logitreport.stats.arrays import Floats, Ints, Values, map_threads
@@ -34,10 +34,11 @@ class Encoding:
         cls, terms: Iterable[Term], rows: Rows, variables: Mapping[str, Variable], impute: bool
     ) -> "Encoding":
         terms = tuple(terms)
+        binned = binned_codings(terms, rows, variables, impute)
         codings = map_threads(
-            lambda term: learn_coding(term, rows, variables[term.variables[0]], impute),
+            lambda t: binned.get(t) or learn_coding(t, rows, variables[t.variables[0]], impute),
             [term for term in terms if isinstance(term, Transform)],
-            len(rows) * len(terms),
+            len(rows) * (len(terms) - len(binned)),
         )
         return cls(terms, tuple(codings))
 
@@ -199,7 +200,10 @@ class Design:
     def relearned(self, rows: Rows, variables: Mapping[str, Variable], impute: bool) -> "Design":
         """For the same rows under other weights."""
         old = self.encoding.codings
-        new = tuple(c.learned_again(rows, variables[c.variable], impute) for c in old)
+        binned = binned_codings(self.encoding.terms, rows, variables, impute)
+        new = tuple(
+            binned.get(c.term) or c.learned_again(rows, variables[c.variable], impute) for c in old
+        )
         if all(before is after for before, after in zip(old, new, strict=True)):
             return replace(self, rows=rows)
         return Design.of(Encoding(self.encoding.terms, new), rows)

@@ -7,9 +7,9 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 
-from logitreport.data.rows import Rows, Variable
+from logitreport.data.rows import Variable
 from logitreport.model.expression import Node, one_of
-from logitreport.model.terms.binning import Binning
+from logitreport.model.terms.classing import Characteristic
 from logitreport.spec.base import name_key
 from logitreport.spec.terms import Kind, TermKeys
 from logitreport.stats.arrays import Bools, Floats, Values
@@ -89,7 +89,8 @@ class Transform(Term):
     def learn_knots(self, seen: Distribution) -> tuple[float, ...]:
         return ()
 
-    def learn_binning(self, rows: Rows, variable: Variable) -> Binning | None:
+    def characteristic(self, variable: Variable) -> Characteristic | None:
+        """How its bins are to be learned, if it is `binned`."""
         return None
 
     def suffixes(self, knots: Sequence[float]) -> list[str]:
