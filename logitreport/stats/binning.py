@@ -1,136 +1,128 @@
 """Coarse classing: the bins that fit best, among those of a given size and shape.
 
 Many fine classes are merged by dynamic programming, which finds the exact maximum of the binomial
-log-likelihood less a cost for each bin. Shapes: m fine classes, so m + 1 edges.
+log-likelihood less a cost for each bin. Shapes: m fine classes, so m + 1 edges, and k columns that
+are solved together. An array (m + 1, m + 1, k) speaks of the bin from one edge to another.
 """
 
+import math
 from collections.abc import Sequence
-from decimal import ROUND_FLOOR, Decimal
-from typing import Literal
+from itertools import groupby
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from logitreport.stats.arrays import Floats, Ints
-from logitreport.stats.distribution import Distribution
+from logitreport.stats.arrays import Bools, Floats, Ints
 
 Shape = Literal["auto", "monotone", "increasing", "decreasing", "free"]  # of the event rate
-FINE_CLASSES, LEEWAY = 40, 0.0125  # a cut may pass this share of the rows, to be rounder
+SIGNS: dict[Shape, list[int]] = {
+    "auto": [1, -1], "monotone": [1, -1], "increasing": [1], "decreasing": [-1], "free": [0],
+}  # fmt: skip
 # In log-likelihood. An order guards against noise, so without one a bin costs more.
 BIN_COST, FREE_BIN_COST, TURN_COST, DIGIT_COST = 0.5, 2.0, 4.0, 1.0
-COUNTED_ROWS = 16_384  # at a time, so that they stay in the cache
+SOLVED_TOGETHER = 32  # more would leave the cache
+# Ranks are rates times this, so that any fall in rank is a far lower number than any worth.
+MAGNIFIED = 2.0**600
 
 
-def groups_at(cuts: Sequence[float] | Floats, values: Floats) -> Ints:
-    """Left-closed, and 0 for NaN. For so few cuts, counting is many times faster than a search."""
-    column, counter = np.asarray(cuts, float)[:, None], np.min_scalar_type(len(cuts))
-    groups = np.empty(len(values), np.intp)
-    for start in range(0, len(values), COUNTED_ROWS):
-        rows = slice(start, start + COUNTED_ROWS)
-        groups[rows] = np.add.reduce((values[rows] >= column).view(np.uint8), 0, counter)
-    return groups
+class FineClasses(NamedTuple):
+    cells: Floats  # (m, 2): the weight of non-events and of events
+    shape: Shape
+    extra_digits: Floats | float = 0.0  # of each cut between them
 
 
-def round_number(above: float, up_to: float) -> float:
-    """The one with the fewest digits, a last 5 counting as half of one."""
-    if above < 0 <= up_to:
-        return 0.0
-    low, high = Decimal(repr(above)), Decimal(repr(up_to))
-    step = Decimal(1).scaleb(max(abs(low), abs(high)).adjusted())
-    while True:
-        for own in (step, step / 2):
-            number = (high / own).to_integral_value(ROUND_FLOOR) * own
-            if float(number) > above:
-                return float(number)
-        step /= 10
+def _runs(columns: Sequence[FineClasses], least: float) -> tuple[Floats, Floats]:
+    """Each bin's event rate and worth. Shorter columns end in empty classes, which can't be cut."""
+    edges = max(len(own.cells) for own in columns) + 1
+    cells, cost = np.zeros((2, edges, len(columns))), np.full((edges, len(columns)), np.inf)
+    for k, own in enumerate(columns):
+        cells[:, 1 : len(own.cells) + 1, k] = own.cells.T
+        cost[1 : len(own.cells), k] = DIGIT_COST * own.extra_digits
+    cost[-1] = 0
+    cost += FREE_BIN_COST if columns[0].shape == "free" else BIN_COST
+    start, end = np.triu_indices(edges, 1)
+    hits, size = (own[end] - own[start] for own in np.cumsum([cells[1], cells.sum(0)], axis=1))
+    rates = (hits / np.maximum(size, 1e-300)).clip(1e-12, 1 - 1e-12)
+    worths = hits * np.log(rates) + (size - hits) * np.log(1 - rates) - cost[end]
+    rate, worth = np.zeros((edges, *cost.shape)), np.full((edges, *cost.shape), -np.inf)
+    rate[start, end] = rates
+    worth[start, end] = np.where(size >= max(least * (1 - 1e-9), 1e-12), worths, -np.inf)
+    return rate, worth
 
 
-def fine_cuts(seen: Distribution) -> Floats:
-    """Round numbers near its quantiles. A value that many rows share has a cut on each side."""
-    values = seen.distinct
-    if len(values) <= FINE_CLASSES:
-        low, high = np.arange(len(values) - 1), np.arange(1, len(values))
-    else:
-        shares = np.arange(1, FINE_CLASSES) / FINE_CLASSES
-        low, high = (np.searchsorted(values, seen.quantile(shares + d)) for d in (-LEEWAY, LEEWAY))
-        tied = low[low == high]
-        past = seen.weight_below(values[np.minimum(tied + 1, len(values) - 1)]) / seen.total
-        later = np.searchsorted(values, seen.quantile(np.minimum(past + LEEWAY, 1))).clip(tied + 1)
-        low, high = np.r_[low[low < high], tied - 1, tied], np.r_[high[low < high], tied, later]
-    inside = (low >= 0) & (high < len(values))
-    gaps = set(zip(values[low[inside]].tolist(), values[high[inside]].tolist(), strict=True))
-    return np.unique(np.array([round_number(*gap) for gap in gaps], dtype=float))
+def _chains(ranks: Floats, worth: Floats) -> Floats:
+    """For each bin, the greatest worth of bins that end with it and never fall in rank."""
+    best, possible = worth.copy(), (worth > -np.inf).any(axis=2)
+    earlier = (possible * np.arange(1, len(worth) + 1)[:, None]).max(axis=0).tolist()
+    later = np.where(possible.any(axis=1), possible.argmax(axis=1), len(worth)).tolist()
+    for edge in range(1, len(worth) - 1):
+        starts, ends = slice(earlier[edge]), slice(later[edge], None)
+        options = ranks[edge, ends] - ranks[starts, edge, None]
+        np.minimum(options, best[starts, edge, None], out=options)
+        best[edge, ends] += options.max(axis=0, initial=-np.inf)
+    return best
 
 
-def cut_costs(cuts: Sequence[float]) -> Floats:
-    """For each edge, the outer two included: a cut with more digits than most must fit better."""
-    digits = np.array([len(Decimal(repr(cut)).normalize().as_tuple().digits) for cut in cuts])
-    return np.pad(DIGIT_COST * (digits - np.quantile(digits, 0.25)).clip(0) if cuts else digits, 1)
-
-
-def _runs(
-    events: Floats, totals: Floats, least: float, cost: Floats | float
-) -> tuple[Floats, Floats]:
-    """(m + 1, m + 1): the event rate between two edges, and that bin's worth."""
-    hits, size = (np.append(0, np.cumsum(own)) for own in (events, totals))
-    hits, size = hits - hits[:, None], size - size[:, None]
-    allowed = size >= max(least * (1 - 1e-9), 1e-12)
-    rate = (hits / np.where(allowed, size, 1)).clip(1e-12, 1 - 1e-12)
-    worth = hits * np.log(rate) + (size - hits) * np.log1p(-rate) - cost
-    return rate, np.where(allowed, worth, -np.inf)
-
-
-def _chains(ranks: Floats, worth: Floats) -> tuple[Floats, Ints]:
-    """For each of several problems and each bin: the greatest worth of bins that end with that one
-    and never fall in rank, and the edge at which the one before it starts."""
-    best, before = worth.copy(), np.zeros(worth.shape, np.intp)
-    for edge in range(1, worth.shape[1] - 1):
-        follows = ranks[:, edge, edge + 1 :, None] >= ranks[:, None, :edge, edge]
-        options = np.where(follows, best[:, None, :edge, edge], -np.inf)
-        before[:, edge, edge + 1 :] = options.argmax(axis=2)
-        best[:, edge, edge + 1 :] += options.max(axis=2)
-    return best, before
-
-
-def _starts(before: Ints, start: int, end: int) -> list[int]:
-    """Of this bin and those before it, but for the first."""
-    found = []
-    while start:
-        found.append(start)
-        start, end = int(before[start, end]), start
+def _starts(ranks: Floats, best: Floats, which: Ints, start: Ints, end: Ints) -> Bools:
+    """(k, m + 1): where these bins start, and those before them in the chains `which`."""
+    found, each = np.zeros((len(which), len(best)), bool), np.arange(len(which))
+    while start.any():
+        found[each, start] = True
+        follows = ranks[start, end, which] >= ranks[:, start, which]
+        start, end = np.where(follows, best[:, start, which], -np.inf).argmax(axis=0), start
     return found
 
 
-def best_edges(
-    events: Floats, totals: Floats, least: float, shape: Shape, extra_costs: Floats | float = 0.0
-) -> list[int]:
-    """The fine classes that start a bin, but for the first. Each bin totals `least` or more."""
-    count = len(totals)
-    if count < 2 or totals.sum() < 2 * least * (1 - 1e-9):
-        return []
-    cost = extra_costs + (FREE_BIN_COST if shape == "free" else BIN_COST)
-    rate, worth = _runs(events, totals, least, cost)
-    signs = {"increasing": [1], "decreasing": [-1], "free": [0]}.get(shape, [1, -1])
-    problems = [(sign * rate, worth) for sign in signs]
-    if shape == "auto":  # a turn joins a chain from the left to one from the right
-        problems += [(ranks[::-1, ::-1].T, own[::-1, ::-1].T) for ranks, own in problems]
-    best, before = _chains(*map(np.array, zip(*problems, strict=True)))
-    whole = best[: len(signs), :, count]
-    way, start = map(int, np.unravel_index(whole.argmax(), whole.shape))
-    edges = _starts(before[way], start, count)
-    if shape == "auto":
-        from_right = best[2:, ::-1, ::-1].transpose(0, 2, 1)
-        turning = best[:2] + from_right - np.where(np.isfinite(worth), worth, 0)
-        if turning.max() > whole.max() + TURN_COST:
-            way, start, end = map(int, np.unravel_index(turning.argmax(), turning.shape))
-            later = _starts(before[2 + way], count - end, count - start)
-            edges = _starts(before[way], start, end) + [count - edge for edge in later]
-    return sorted(edges)
+def _mirrored(bins: Floats) -> Floats:
+    return bins[::-1, ::-1].swapaxes(0, 1)
 
 
-def evidence(events: Floats, totals: Floats) -> tuple[Floats, Floats]:
-    """Each bin's weight of evidence, and its part of the information value. 0 if it is empty."""
-    others = (totals - events).clip(0)
-    pure = np.minimum(events, others) <= 1e-12 * totals
-    good, bad = ((own + pure / 2) / max(own.sum(), 1e-300) for own in (others, events))
-    woe = np.where(totals > 0, np.log(good) - np.log(bad), 0.0)
+def _edges(columns: Sequence[FineClasses], least: float) -> Bools:
+    """(k, m + 1), for columns of one shape."""
+    rate, worth = _runs(columns, least)
+    count, last, each = len(columns), len(rate) - 1, np.arange(len(columns))
+    signs, may_turn = SIGNS[columns[0].shape], columns[0].shape == "auto"
+    problems = [(sign * MAGNIFIED * rate, worth) for sign in signs]
+    if may_turn:  # a turn joins a chain from the left to one from the right
+        problems += [(_mirrored(ranks), _mirrored(own)) for ranks, own in problems]
+    ranks, worths = (np.concatenate(own, axis=2) for own in zip(*problems, strict=True))
+    best = _chains(ranks, worths)
+    whole = np.concatenate(np.split(best[:, last], len(problems), axis=1)[: len(signs)])
+    (way, start), end = np.divmod(whole.argmax(axis=0), last + 1), np.full(count, last)
+    if may_turn:
+        turning = (best[..., : 2 * count] + _mirrored(best[..., 2 * count :])).reshape(-1, 2, count)
+        turning -= np.where(worth > -np.inf, worth, 0).reshape(-1, 1, count)
+        turning = turning.reshape(-1, count)
+        turns = turning.max(axis=0) > whole.max(axis=0) + TURN_COST
+        places = turning[:, turns].argmax(axis=0)
+        start[turns], end[turns], way[turns] = np.unravel_index(places, (last + 1, last + 1, 2))
+    found = _starts(ranks, best, way * count + each, start, end)
+    if may_turn:
+        found |= _starts(ranks, best, (way + 2) * count + each, last - end, last - start)[:, ::-1]
+    return found
+
+
+def best_edges(columns: Sequence[FineClasses], least: float) -> list[list[int]]:
+    """Each one's fine classes that start a bin, but for the first. A bin totals `least` or more."""
+    found: list[list[int]] = [[] for _ in columns]
+    order = sorted(range(len(columns)), key=lambda k: (columns[k].shape, len(columns[k].cells)))
+    for _, group in groupby(order, key=lambda k: columns[k].shape):
+        alike = [k for k in group if len(columns[k].cells) > 1]
+        for first in range(0, len(alike), SOLVED_TOGETHER):
+            batch = alike[first : first + SOLVED_TOGETHER]
+            members, edges = _edges([columns[k] for k in batch], least)[:, 1:-1].nonzero()
+            for member, edge in zip(members.tolist(), edges.tolist(), strict=True):
+                found[batch[member]].append(edge + 1)
+    return found
+
+
+def evidence(cell: Sequence[float], totals: Sequence[float]) -> tuple[float, float]:
+    """A bin's weight of evidence, and its part of the information value, from the weights of
+    non-events and events in it and in all the bins. Both are 0 if it is empty."""
+    (others, events), size = cell, sum(cell)
+    if not size:
+        return 0.0, 0.0
+    added = 0.5 * (min(cell) <= 1e-12 * size)
+    good, bad = (others + added) / max(totals[0], 1e-300), (events + added) / max(totals[1], 1e-300)
+    woe = math.log(good) - math.log(bad)
     return woe, (good - bad) * woe

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from logitreport.stats.arrays import Floats, Ints
-from logitreport.stats.binning import groups_at
+from logitreport.stats.cuts import groups_at
 from logitreport.stats.distribution import Distribution
 
 SHARES = np.r_[0.005, 0.015, np.arange(1, 32) / 32, 0.985, 0.995]

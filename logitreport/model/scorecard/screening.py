@@ -1,22 +1,29 @@
 """A scorecard's `Family`: it drops characteristics, and says why."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from typing import Literal
 
 import numpy as np
 
-from logitreport.model.fitting import EstimatorUsed, Fitted, Unmatched, fit_design, in_population
-from logitreport.model.selection import Selector
+from logitreport.model.fitting import (
+    WARM,
+    EstimatorUsed,
+    Fitted,
+    Unmatched,
+    fit_design,
+    in_population,
+)
 from logitreport.model.terms.binning import Binning
 from logitreport.model.terms.encoding import Design, Encoding
 from logitreport.model.terms.term import Term
-from logitreport.spec.analysis_keys import LassoKeys, ModelKeys
+from logitreport.spec.analysis_keys import ModelKeys
+from logitreport.stats.fitting.binomial import Binomial
 from logitreport.stats.fitting.inference import Inference
 from logitreport.stats.fitting.likelihood import Likelihood
-from logitreport.stats.fitting.newton import fit
+from logitreport.stats.fitting.newton import descend, fit
 from logitreport.stats.fitting.shrinkage import Posterior, Shrunken
-from logitreport.stats.selection.stepwise import stepwise
+from logitreport.stats.selection.quadratic import quadratic_stepwise
 
 Reason = Literal["one_bin", "weak", "adds_little", "no_room", "wrong_sign"]
 WEAK = 0.02  # an information value
@@ -57,13 +64,16 @@ def wrong_signs(fitted: Fitted) -> list[Term]:
     return sorted((term for term in slopes if slopes[term] > 0), key=lambda term: -slopes[term])
 
 
-def _shrunken(design: Design) -> Fitted:
+def _with_priors(design: Design) -> Shrunken:
     """Bins flatter the rows that they were learned from, and the more so the more there are."""
-    plain, rows = fit_design(design, "ml"), design.rows
-    codings = (design.encoding.coding[term] for term in plain.blocks)
+    rows, codings = design.rows, design.encoding.codings
     precision = [(RIDGE + len(c.binning.woe)) / c.scales[0] ** 2 for c in codings if c.binning]
-    x = design.x[:, plain.basis.kept]
-    found = fit(Shrunken(x, rows.y, rows.w, rows.offset, precision=np.diag([0.0, *precision])))
+    return Shrunken(design.x, rows.y, rows.w, rows.offset, precision=np.diag([0.0, *precision]))
+
+
+def _shrunken(design: Design) -> Fitted:
+    plain = fit_design(design, "ml")
+    found = fit(_with_priors(design).keeping(plain.basis.kept))
     beta = np.zeros(len(plain.beta))
     beta[plain.basis.kept] = found.beta
     return in_population(replace(plain, separation=None, fit=found, beta=beta))
@@ -87,22 +97,41 @@ class Screening:
                 yield term, "weak"
 
     def _together(self, design: Design) -> Iterator[tuple[Term, Reason]]:
-        selector = Selector(design, self.likelihood(design), self.keep, LassoKeys(), seed=0)
-        rarer = design.rows.by_class(design.rows.sampling.observations).min()
+        """Each characteristic has one column."""
+        terms, rows = list(enumerate(design.encoding.terms, 1)), design.rows
+        rarer = rows.by_class(rows.sampling.observations).min()
         most = max(rarer // OUTCOMES_EACH, FEWEST_ALLOWED)
-        kept = selector.named(stepwise(selector.candidates, frozenset(), PRICE, most)[-1].terms)
-        for term in (term for term in design.encoding.terms if term not in kept):
-            yield term, "no_room" if len(kept) >= most else "adds_little"
+        keep = [column for column, term in terms if term in self.keep]
+        data = Binomial(design.x, rows.y, rows.w, rows.offset)
+        kept = set(quadratic_stepwise(data, keep, PRICE, most)[1:].tolist())
+        reason: Reason = "no_room" if len(kept) >= most else "adds_little"
+        return ((term, reason) for column, term in terms if column not in kept)
+
+    def _reversed_when_shrunken(self, design: Design) -> Iterator[Term]:
+        """What `wrong_signs` would drop in turn, from fits that each start at the one before."""
+        terms, data = list(design.encoding.terms), _with_priors(design).weighted_rows()
+        beta = fit(data).beta
+        while wrong := [k for k, t in enumerate(terms, 1) if beta[k] > 0 and t not in self.keep]:
+            worst = max(wrong, key=beta.__getitem__)
+            yield terms.pop(worst - 1)
+            stays = np.delete(np.arange(len(beta)), worst)
+            data = data.keeping(stays)
+            beta = descend(data, beta[stays], tolerance=WARM).beta
 
     def fit(self, design: Design, near: Fitted | None = None) -> Fitted:
         dropped = dict(self._alone(design))
 
         def rest() -> Design:
-            return design.restricted(term for term in design.encoding.terms if term not in dropped)
+            nonlocal design
+            design = design.restricted(t for t in design.encoding.terms if t not in dropped)
+            return design
 
+        estimate: Callable[[Design], Fitted] = self.plain.fit
         if self.chooses:
             dropped |= dict(self._together(rest()))
-        estimate = _shrunken if self.chooses and self.plain.estimator == "auto" else self.plain.fit
+        if self.chooses and self.plain.estimator == "auto":
+            dropped |= dict.fromkeys(self._reversed_when_shrunken(rest()), "wrong_sign")
+            estimate = _shrunken
         fitted = estimate(rest())
         while self.chooses and (wrong := [t for t in wrong_signs(fitted) if t not in self.keep]):
             dropped[wrong[0]] = "wrong_sign"

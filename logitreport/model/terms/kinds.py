@@ -10,7 +10,7 @@ from pydantic import BaseModel, GetPydanticSchema
 from pydantic_core import core_schema
 
 from logitreport.data.cells.numbers import number_text
-from logitreport.data.rows import Rows, Variable
+from logitreport.data.rows import Variable
 from logitreport.model.expression import (
     Node,
     all_of,
@@ -22,7 +22,8 @@ from logitreport.model.expression import (
     logarithm,
     sum_of,
 )
-from logitreport.model.terms.binning import Binning, bin_names, learn_binning
+from logitreport.model.terms.binning import bin_names
+from logitreport.model.terms.classing import Characteristic
 from logitreport.model.terms.term import Product, StoredKind, Summands, Term, Transform
 from logitreport.spec.terms import KNOTS, Kind, TermKeys
 from logitreport.stats.arrays import Bools, Floats, Values, logit
@@ -148,8 +149,8 @@ class Woe(Transform):
     def levels(self, variable: Variable) -> tuple[str, ...] | None:
         return variable.levels
 
-    def learn_binning(self, rows: Rows, variable: Variable) -> Binning:
-        return learn_binning(rows, variable, self.cuts, self.shape)
+    def characteristic(self, variable: Variable) -> Characteristic:
+        return Characteristic(variable, self.cuts, self.shape)
 
     def r_call(self, name: str, knots: Sequence[float]) -> str:
         return f"woe({name})"

@@ -12,7 +12,7 @@ from logitreport.plain import count
 from logitreport.sections.evaluation.result import EVALUATION
 from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import Bools, Floats, logit, weighted_mean
-from logitreport.stats.binning import round_number
+from logitreport.stats.cuts import round_number
 from logitreport.stats.metrics.classification import clopper_pearson
 from logitreport.stats.metrics.drift import psi
 from logitreport.stats.metrics.scored import Metric

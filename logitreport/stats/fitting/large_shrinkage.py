@@ -35,7 +35,7 @@ def is_large(rows: int, width: int) -> bool:
 
 
 def precision_for(weight: float) -> type:
-    """Single precision halves the time and the memory, and its errors are far below the tolerances."""
+    """Single precision halves the time and the memory, with errors far below the tolerances."""
     return np.float32 if weight <= MOST_SINGLE_WEIGHT else np.float64
 
 

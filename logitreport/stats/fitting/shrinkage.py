@@ -7,7 +7,7 @@ doesn't trust any one block's. Shapes: n rows, and p columns, of which the first
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Literal
 
@@ -48,6 +48,10 @@ class Shrunken(Binomial):
     """The binomial deviance plus the priors' quadratic form."""
 
     precision: Floats = field(kw_only=True)
+
+    def keeping(self, parameters: Ints) -> "Shrunken":
+        x = super().keeping(parameters).x
+        return replace(self, x=x, precision=self.precision[np.ix_(parameters, parameters)])
 
     def expand(self, beta: Floats) -> Expansion:
         deviance, score, information, _ = super().expand(beta)
