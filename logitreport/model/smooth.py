@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from logitreport.model.terms.coding import Coding
 from logitreport.model.terms.encoding import Design, Encoding
 from logitreport.model.terms.kinds import Smooth, SmoothPair
 from logitreport.model.terms.term import Term
+from logitreport.model.unpenalised import Unpenalised
 from logitreport.spec.analysis_keys import ModelKeys
 from logitreport.stats.arrays import Floats, Ints, row_dots, sigmoid
 from logitreport.stats.fitting.binomial import Binomial
@@ -29,6 +30,7 @@ from logitreport.stats.fitting.shrinkage import (
     precision_of,
     shrink,
 )
+from logitreport.stats.matrix import Matrix, times_columns
 from logitreport.stats.pairs import pair_evidence
 
 MOST_WAVES, WAVES_IN_ALL, MOST_CELLS = 10, 900, 1e8
@@ -89,20 +91,15 @@ def _blocks(encoding: Encoding) -> list[tuple[Term, Block]]:
     return [(term, block) for term, block in found if len(block.columns)]
 
 
-def _spreads(encoding: Encoding, x: Floats, w: Floats, beta: Floats) -> dict[Term, float]:
-    w, beta, found = w / w.sum(), beta.astype(x.dtype), dict.fromkeys(encoding.terms, 0.0)
+def spreads(encoding: Encoding, x: Matrix, w: Floats, beta: Floats) -> dict[Term, float]:
+    """The standard deviation of each term's part of the log-odds, under these weights."""
+    w, found = w / w.sum(), dict.fromkeys(encoding.terms, 0.0)
     for term, block in encoding.blocks.items():
         if len(block):
-            own = slice(block[0], block[-1] + 1)
-            part = np.dot(beta[own], x.T[own]).astype(float)
+            part = times_columns(x, block, beta[block]).astype(float)
             part -= w @ part
             found[term] = math.sqrt(w @ part**2)
     return found
-
-
-def spreads(design: Design, w: Floats, beta: Floats) -> dict[Term, float]:
-    """The standard deviation of each term's part of the log-odds, under these weights."""
-    return _spreads(design.encoding, design.x, w, beta)
 
 
 class _Fitting:
@@ -140,7 +137,7 @@ class _Fitting:
     def _strongest(self, beta: Floats) -> list[Term]:
         """Of the predictors that can be paired, in the model's order."""
         encoding = self.encoding
-        size = _spreads(encoding, self.x, self.rows.w, beta)
+        size = spreads(encoding, self.x, self.rows.w, beta.astype(self.x.dtype))
         pairable = [
             term
             for term, own in encoding.coding.items()
@@ -175,21 +172,17 @@ class _Fitting:
         ]
 
 
-def _likelihood(design: Design) -> Binomial:
-    return Binomial(design.x, design.rows.y, design.rows.w, design.rows.offset)
+class _OfDesign(Binomial):
+    """Its `x` may be given as a design, whose matrix is made only when used, as no fold's is."""
 
+    @property
+    def x(self) -> Matrix:
+        given: Matrix | Design = vars(self)["x"]
+        return given.matrix if isinstance(given, Design) else given
 
-class _FitOfDesign(Fit):
-    """It asks for the design's matrix only when its likelihood is wanted, as no fold's is."""
-
-    _design: Design
-
-    def __init__(self, design: Design, beta: Floats) -> None:
-        vars(self).update(_design=design, beta=beta, deviance=np.nan)
-
-    @cached_property
-    def likelihood(self) -> Binomial:  # type: ignore[override]
-        return _likelihood(self._design)
+    @x.setter
+    def x(self, given: Matrix | Design) -> None:
+        vars(self)["x"] = given
 
 
 @dataclass(frozen=True, eq=False)
@@ -238,7 +231,7 @@ class SmoothFit(Fitted):
 @dataclass(frozen=True)
 class Smoothing:
     def likelihood(self, design: Design) -> Binomial:
-        return _likelihood(design)
+        return _OfDesign(cast(Matrix, design), design.rows.y, design.rows.w, design.rows.offset)
 
     def fit(self, design: Design, near: Fitted | None = None) -> Fitted:
         """Nothing is taken from `near`, whose variances have seen the held-out rows."""
@@ -256,10 +249,11 @@ class Smoothing:
             encoding = Encoding((*encoding.terms, *pairs), encoding.codings)
             design = Design.of(encoding, design.rows)
             found, blocks = _Fitting(encoding, rows).shrunken(misses, found)
-        width, fitted = len(found.beta), _FitOfDesign(design, found.beta)
+        width, fitted = len(found.beta), Fit(self.likelihood(design), found.beta, np.nan)
         return in_population(
             SmoothFit(
-                *(design, Basis(np.arange(width), np.eye(width)), fitted, None, fitted, found.beta),
+                *(design, Basis(np.arange(width), np.eye(width)), Unpenalised.known(fitted, None)),
+                *(fitted, found.beta),
                 blocks_of_prior=blocks,
                 variances=found.variances,
             )

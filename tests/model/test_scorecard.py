@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from support import codes, command, results_in, simulated, text_of
 
 from logitreport import InputError, analyze, load_model
-from logitreport.stats import binning
+from logitreport.stats import binning, cuts
 
 CARD = {"outcome": "y", "scorecard": {}, "validation": {"folds": 3}}
 
@@ -57,7 +57,10 @@ def test_the_bins_are_the_best_of_a_full_search(seed, shape):
         return -(size * stats.bernoulli(hits / size).entropy()).sum() - cost
 
     best = max(worth(own) for k in range(9) for own in combinations(range(1, 9), k))
-    assert worth(binning.best_edges(events, totals, 40, shape)) == pytest.approx(best)
+    cells = np.column_stack([totals - events, events])
+    longer = np.tile(cells, (2, 1))  # solved beside it, so that it is padded
+    columns = [binning.FineClasses(own, shape) for own in (longer, cells)]
+    assert worth(binning.best_edges(columns, 40)[1]) == pytest.approx(best)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +68,7 @@ def test_the_bins_are_the_best_of_a_full_search(seed, shape):
     [(2, 3, 3), (1234, 1789, 1500), (0.381, 0.412, 0.4), (-3, 2, 0), (-0.27, -0.22, -0.25)],
 )
 def test_round_numbers(above, up_to, wanted):
-    assert binning.round_number(above, up_to) == wanted
+    assert cuts.round_number(above, up_to) == wanted
 
 
 def test_weights_of_evidence_and_points_are_the_textbooks():

@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 
 from logitreport.model.fitting import (
-    WARM,
     EstimatorUsed,
     Fitted,
     Unmatched,
@@ -17,6 +16,7 @@ from logitreport.model.fitting import (
 from logitreport.model.terms.binning import Binning
 from logitreport.model.terms.encoding import Design, Encoding
 from logitreport.model.terms.term import Term
+from logitreport.model.unpenalised import WARM, Unpenalised
 from logitreport.spec.analysis_keys import ModelKeys
 from logitreport.stats.fitting.binomial import Binomial
 from logitreport.stats.fitting.inference import Inference
@@ -76,7 +76,9 @@ def _shrunken(design: Design) -> Fitted:
     found = fit(_with_priors(design).keeping(plain.basis.kept))
     beta = np.zeros(len(plain.beta))
     beta[plain.basis.kept] = found.beta
-    return in_population(replace(plain, separation=None, fit=found, beta=beta))
+    return in_population(
+        replace(plain, unpenalised=Unpenalised.known(plain.ml, None), fit=found, beta=beta)
+    )
 
 
 @dataclass(frozen=True)

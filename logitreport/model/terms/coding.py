@@ -91,19 +91,32 @@ class Coding:
     def codes(self, values: Values) -> Values:
         return self.term.group_of(self.filled(values))
 
+    @cached_property
+    def level_table(self) -> Floats:
+        """A factor's own columns at each level, and in the last row at none.
+
+        Levels that the fitting rows lack get the average effect.
+        """
+        table = np.tile(np.array(self.shares, dtype=float), (len(self.levels or ()) + 1, 1))
+        table[list(self.present)] = np.eye(len(self.present))[:, 1:]
+        return table
+
+    @property
+    def is_factor(self) -> bool:
+        return self.levels is not None and self.binning is None
+
     def raw(self, values: Values) -> Iterator[Floats]:
         if self.binning is not None:
             yield self.binning.lookup(values, self.binning.woe)
         elif self.levels is not None:
             codes = self.codes(values)
-            for level, share in zip(self.present[1:], self.shares, strict=True):
-                lookup = np.full(len(self.levels) + 1, share)  # other levels get the average effect
-                lookup[list(self.present)] = 0
-                lookup[level] = 1
-                yield lookup[codes]
+            yield from (column[codes] for column in self.level_table.T)
         else:
             yield from self.term.columns(self.filled(values), self.knots)
-        yield from (rows * 1.0 for rows in self.indicators(values))
+        yield from self.indicator_columns(values)
+
+    def indicator_columns(self, values: Values) -> Iterator[Floats]:
+        return (rows * 1.0 for rows in self.indicators(values))
 
     def standardised(self, values: Values) -> Iterator[Floats]:
         for column, centre, scale in zip(self.raw(values), self.centres, self.scales, strict=True):
@@ -164,17 +177,21 @@ def _bulk(column: Floats) -> tuple[float, float] | None:
     return (float(middle), float(distances[len(distances) // 2])) if len(distances) > 2 else None
 
 
+def _own_moments(coding: Coding, rows: Rows) -> tuple[Floats, Floats] | None:
+    """The means and variances of its columns but the indicators, if none need be made for them."""
+    values = rows.columns[coding.variable]
+    if not coding.is_factor:
+        return coding.term.moments(coding.filled(values), rows.w, coding.knots)
+    shares, known = np.array(coding.shares), weighted_mean(coding.codes(values) >= 0, rows.w)
+    return shares, shares * (1 - shares) * known
+
+
 def _with_scales(coding: Coding, rows: Rows) -> Coding:
     values = rows.columns[coding.variable]
     found: list[tuple[float, float]] = []
-    columns: Iterator[Values] = coding.raw(values)
-    known = coding.levels is None and coding.term.moments(
-        coding.filled(values), rows.w, coding.knots
-    )
-    if known:
-        found += zip(known[0].tolist(), np.sqrt(known[1].clip(0)).tolist(), strict=True)
-        columns = (own * 1.0 for own in coding.indicators(values))
-    for column in columns:
+    if (known := _own_moments(coding, rows)) is not None:
+        found += zip(known[0].tolist(), np.sqrt(np.maximum(known[1], 0)).tolist(), strict=True)
+    for column in coding.raw(values) if known is None else coding.indicator_columns(values):
         centre = weighted_mean(column, rows.w)
         centred = column - centre
         scale = float(np.sqrt(weighted_mean(np.square(centred, out=centred), rows.w)))
@@ -200,12 +217,8 @@ def binned_codings(
     terms: Iterable[Term], rows: Rows, variables: Mapping[str, Variable], impute: bool
 ) -> dict[Term, Coding]:
     """Those of the terms that have bins, which are far faster to learn together."""
-    wanted = {
-        term: own
-        for term in terms
-        if isinstance(term, Transform)
-        and (own := term.characteristic(variables[term.variables[0]]))
-    }
+    transforms = (term for term in terms if isinstance(term, Transform))
+    wanted = {t: own for t in transforms if (own := t.characteristic(variables[t.variables[0]]))}
     learned = learn_binnings(list(wanted.values()), rows) if wanted else []
     return {
         term: _scaled(

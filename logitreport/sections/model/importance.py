@@ -21,7 +21,7 @@ def compute(study: Study) -> dict[str, Importance]:
     """The most important first."""
     final = study.fit.final
     assert isinstance(final, SmoothFit)
-    sizes = spreads(final.design, study.population.w, final.beta)
+    sizes = spreads(final.encoding, final.design.matrix, study.population.w, final.beta)
 
     def held(term: Term) -> dict[str, float | str]:
         pairs = (own.variables for own in final.blocks if {*own.variables} > {*term.variables})
