@@ -45,7 +45,7 @@ def times(x: Matrix, betas: Floats) -> Floats:
 def times_columns(x: Matrix, columns: Ints, beta: Floats) -> Floats:
     """`x[:, columns] @ beta`, without a copy of them."""
     first, last = (0, x.shape[1]) if isinstance(x, Sparse) else (columns[0], columns[-1] + 1)
-    padded = np.zeros((last - first, *beta.shape[1:]))
+    padded = np.zeros((last - first, *beta.shape[1:]), beta.dtype)
     padded[columns - first] = beta
     return (x if isinstance(x, Sparse) else x[:, first:last]) @ padded
 

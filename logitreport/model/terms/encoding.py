@@ -193,16 +193,32 @@ def count_columns(terms: Collection[Term], rows: Rows, variables: Mapping[str, V
 
 
 @dataclass(frozen=True, eq=False)
+class _Deferred:
+    """A matrix that is made on first use, since the smooth model's folds make their own."""
+
+    encoding: Encoding
+    rows: Rows
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        return self.encoding.compact_matrix(self.rows.columns, len(self.rows))
+
+
+@dataclass(frozen=True, eq=False)
 class Design:
     """Rows with their matrix. Rows of no weight stay in, so folds share one matrix."""
 
     encoding: Encoding
     rows: Rows
-    matrix: Matrix
+    source: Matrix | _Deferred
 
     @classmethod
     def of(cls, encoding: Encoding, rows: Rows) -> "Design":
-        return cls(encoding, rows, encoding.compact_matrix(rows.columns, len(rows)))
+        return cls(encoding, rows, _Deferred(encoding, rows))
+
+    @property
+    def matrix(self) -> Matrix:
+        return self.source.matrix if isinstance(self.source, _Deferred) else self.source
 
     @property
     def x(self) -> Floats:

@@ -25,6 +25,8 @@ class _Marks(NamedTuple):
 
 
 def _rare_columns(coding: Coding, values: Values) -> Bools:
+    if coding.term.binned or (len(coding.knots) > 2 and not coding.indicated):
+        return np.zeros(len(coding.scales), dtype=bool)
     glance = values[:: len(values) // GLANCE + 1]
     others = coding.indicator_columns(glance) if coding.is_factor else coding.raw(glance)
     shares = [np.count_nonzero(column) / len(glance) for column in others]
