@@ -13,23 +13,26 @@ from logitreport.model.fitting import (
     fit_design,
     in_population,
 )
+from logitreport.model.selection import Selector
 from logitreport.model.terms.binning import Binning
 from logitreport.model.terms.encoding import Design, Encoding
 from logitreport.model.terms.term import Term
 from logitreport.model.unpenalised import WARM, Unpenalised
-from logitreport.spec.analysis_keys import ModelKeys
+from logitreport.spec.analysis_keys import LassoKeys, ModelKeys
 from logitreport.stats.fitting.binomial import Binomial
 from logitreport.stats.fitting.inference import Inference
 from logitreport.stats.fitting.likelihood import Likelihood
 from logitreport.stats.fitting.newton import descend, fit
 from logitreport.stats.fitting.shrinkage import Posterior, Shrunken
 from logitreport.stats.selection.quadratic import quadratic_stepwise
+from logitreport.stats.selection.stepwise import stepwise
 
 Reason = Literal["one_bin", "weak", "adds_little", "no_room", "wrong_sign"]
 WEAK = 0.02  # an information value
 PRICE = 1.0  # in deviance, of each characteristic. It is low, since the ridge tames a weak one.
 OUTCOMES_EACH, FEWEST_ALLOWED = 5, 3  # of the rarer outcome, for each characteristic
 RIDGE = 2.0  # with its number of bins, the prior precision of a characteristic's coefficient
+MOST_EXACT_WORK = 5e6  # rows times characteristics squared, to rank moves by their exact fits
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,16 +101,21 @@ class Screening:
             elif self.chooses and binning.information_value < WEAK and term not in self.keep:
                 yield term, "weak"
 
-    def _together(self, design: Design) -> Iterator[tuple[Term, Reason]]:
-        """Each characteristic has one column."""
-        terms, rows = list(enumerate(design.encoding.terms, 1)), design.rows
-        rarer = rows.by_class(rows.sampling.observations).min()
-        most = max(rarer // OUTCOMES_EACH, FEWEST_ALLOWED)
-        keep = [column for column, term in terms if term in self.keep]
+    def _searched(self, design: Design, most: float) -> list[Term]:
+        terms, rows = design.encoding.terms, design.rows
+        if max(len(rows), len(terms)) * len(terms) ** 2 <= MOST_EXACT_WORK:
+            selector = Selector(design, self.likelihood(design), self.keep, LassoKeys(), seed=0)
+            return selector.named(stepwise(selector.candidates, frozenset(), PRICE, most)[-1].terms)
+        keep = [column for column, term in enumerate(terms, 1) if term in self.keep]
         data = Binomial(design.x, rows.y, rows.w, rows.offset)
-        kept = set(quadratic_stepwise(data, keep, PRICE, most)[1:].tolist())
-        reason: Reason = "no_room" if len(kept) >= most else "adds_little"
-        return ((term, reason) for column, term in terms if column not in kept)
+        return [terms[column - 1] for column in quadratic_stepwise(data, keep, PRICE, most)[1:]]
+
+    def _together(self, design: Design) -> Iterator[tuple[Term, Reason]]:
+        rarer = design.rows.by_class(design.rows.sampling.observations).min()
+        most = max(rarer // OUTCOMES_EACH, FEWEST_ALLOWED)
+        kept = set(self._searched(design, most))
+        for term in (term for term in design.encoding.terms if term not in kept):
+            yield term, "no_room" if len(kept) >= most else "adds_little"
 
     def _reversed_when_shrunken(self, design: Design) -> Iterator[Term]:
         """What `wrong_signs` would drop in turn, from fits that each start at the one before."""

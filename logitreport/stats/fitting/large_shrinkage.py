@@ -43,6 +43,7 @@ def precision_for(weight: float) -> type:
 class _White(Binomial):
     """The penalised deviance of white coefficients. Only products with `x` are in its precision."""
 
+    x: Floats
     priors: Priors = field(kw_only=True)
     variances: Floats = field(kw_only=True)  # of the columns
 

@@ -11,10 +11,11 @@ import numpy as np
 from logitreport.stats.arrays import Bools, Floats, Ints, over_blocks, row_dots, sigmoid
 from logitreport.stats.fitting.binomial import Binomial
 from logitreport.stats.fitting.newton import Fit, covariance_root, descend, fit
+from logitreport.stats.matrix import dense
+from logitreport.stats.selection.stepwise import FAR
 
 TRUSTED = 0.02  # the share of the deviance by which moves may change it before the next fit
 DEPENDENT = 1e-9  # the share of a column's information that is left once the model explains it
-FAR = 30  # a coefficient this large comes from separation, and is a poor place to start
 TOLERANCE = 1e-5
 
 
@@ -24,11 +25,11 @@ class _Quadratic:
     def __init__(self, data: Binomial, inside: Ints, fitted: Fit) -> None:
         assert isinstance(fitted.likelihood, Binomial)
         p = sigmoid(fitted.likelihood.log_odds(fitted.beta))
-        self._x, self._curvatures, self.inside = data.x, data.w * p * (1 - p), inside
-        misses, narrow = data.w * (data.y - p), fitted.likelihood.x
+        self._x, self._curvatures, self.inside = dense(data.x), data.w * p * (1 - p), inside
+        misses, narrow = data.w * (data.y - p), dense(fitted.likelihood.x)
 
         def work(rows: slice) -> Floats:
-            x, curvatures = data.x[rows], self._curvatures[rows]
+            x, curvatures = self._x[rows], self._curvatures[rows]
             crossed = narrow[rows].T * curvatures @ x
             return np.vstack([crossed, misses[rows] @ x, curvatures @ (x * x)])
 
