@@ -25,6 +25,8 @@ def to_plain(value: object, for_page: bool = False) -> Any:
     if isinstance(value, dict):
         return {str(key): to_plain(item, for_page) for key, item in value.items()}
     if isinstance(value, list | tuple):
+        if set(map(type, value)) == {float} and math.isfinite(sum(value)):  # as long tables are
+            return list(value)
         return [to_plain(item, for_page) for item in value]
     if isinstance(value, np.ndarray | np.generic):
         if value.dtype.kind in "iub" or (value.dtype.kind == "f" and np.isfinite(value).all()):

@@ -71,5 +71,5 @@ def reach_of(model: SavedModel, name: str, allowed: Limits | None) -> Reach | No
         share_of_ones = baseline.counts[1] / sum(baseline.counts[:2])
         if np.isclose(baseline.mean, share_of_ones):
             return Reach(low, high, "but training had only 0 and 1", strict=True)
-    logged = any(c.variable == name and c.term.logged for c in model.encoding.codings)
+    logged = any(coding.term.logged for coding in model.encoding.codings_of.get(name, ()))
     return Reach(low, high, f"far outside the training range of {low:g} to {high:g}", logged=logged)

@@ -109,7 +109,7 @@ def refusals(scorer: Scorer, name: str) -> Iterator[Refusal]:
         return
     if reach := reach_of(model, name, scorer.rules(name).score_range):
         yield from _out_of_reach(reach, amount)
-    codings = [coding for coding in model.encoding.codings if coding.variable == name]
+    codings = model.encoding.codings_of[name]
     if unseen := sorted(set(codings[0].special) - set(codings[0].marked)):
         yield Refusal("unseen_code", one_of(x, unseen))
     for coding in codings:

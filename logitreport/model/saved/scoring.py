@@ -199,7 +199,7 @@ class Scorer:
         return found
 
     def _codings(self, name: str) -> list[Coding]:
-        return [coding for coding in self.model.encoding.codings if coding.variable == name]
+        return self.model.encoding.codings_of.get(name, [])
 
     def knows_missing(self, name: str) -> bool:
         """Whether training had to deal with this predictor's being missing."""

@@ -49,6 +49,14 @@ class Encoding:
         return {coding.term: coding for coding in self.codings}
 
     @cached_property
+    def codings_of(self) -> dict[str, list[Coding]]:
+        """By variable."""
+        found: dict[str, list[Coding]] = {}
+        for coding in self.codings:
+            found.setdefault(coding.variable, []).append(coding)
+        return found
+
+    @cached_property
     def variables(self) -> list[str]:
         return list(dict.fromkeys(name for term in self.terms for name in term.variables))
 
