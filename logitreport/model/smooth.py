@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, cast
 
 import numpy as np
@@ -172,6 +172,12 @@ class _Fitting:
         ]
 
 
+@lru_cache(1)
+def _every_column(width: int) -> Basis:
+    """Folds share it, since it is as large as the information."""
+    return Basis(np.arange(width), np.eye(width))
+
+
 class _OfDesign(Binomial):
     """Its `x` may be given as a design, whose matrix is made only when used, as no fold's is."""
 
@@ -249,12 +255,8 @@ class Smoothing:
             encoding = Encoding((*encoding.terms, *pairs), encoding.codings)
             design = Design.of(encoding, design.rows)
             found, blocks = _Fitting(encoding, rows).shrunken(misses, found)
-        width, fitted = len(found.beta), Fit(self.likelihood(design), found.beta, np.nan)
+        fitted = Fit(self.likelihood(design), found.beta, np.nan)
+        parts = design, _every_column(len(found.beta)), Unpenalised.known(fitted, None), fitted
         return in_population(
-            SmoothFit(
-                *(design, Basis(np.arange(width), np.eye(width)), Unpenalised.known(fitted, None)),
-                *(fitted, found.beta),
-                blocks_of_prior=blocks,
-                variances=found.variances,
-            )
+            SmoothFit(*parts, found.beta, blocks_of_prior=blocks, variances=found.variances)
         )

@@ -11,6 +11,7 @@ from logitreport.stats.distribution import Distribution
 
 FINE_CLASSES, LEEWAY = 40, 0.0125  # a cut may pass this share of the rows, to be rounder
 WINDOWS = np.add.outer([-LEEWAY, LEEWAY], np.arange(1, FINE_CLASSES) / FINE_CLASSES).ravel()
+SEARCHED_ROWS = 256  # with so few, a search is the faster
 COUNTED_ROWS = 16_384  # at a time, so that they stay in the cache
 SURE_DIGITS, ALL_DIGITS = 15, 17  # of a float
 EXACT_POWERS = np.array([float(10**power) for power in range(23)])
@@ -22,7 +23,9 @@ class Cuts(NamedTuple):
 
 
 def groups_at(cuts: Sequence[float] | Floats, values: Floats) -> Ints:
-    """Left-closed, and 0 for NaN. For so few cuts, counting is many times faster than a search."""
+    """Left-closed, and 0 for NaN. Counting a few cuts is many times faster than a search."""
+    if len(values) <= SEARCHED_ROWS:
+        return np.asarray(cuts, float).searchsorted(np.fmax(values, -np.inf), side="right")
     column, counter = np.asarray(cuts, float)[:, None], np.min_scalar_type(len(cuts))
     groups = np.empty(len(values), np.intp)
     for start in range(0, len(values), COUNTED_ROWS):

@@ -131,6 +131,11 @@ class Screening:
     def fit(self, design: Design, near: Fitted | None = None) -> Fitted:
         dropped = dict(self._alone(design))
 
+        # Most may be gone already, so the columns are made only now.
+        design = Design.of(
+            design.encoding.restricted({*design.encoding.terms} - {*dropped}), design.rows
+        )
+
         def rest() -> Design:
             nonlocal design
             design = design.restricted(t for t in design.encoding.terms if t not in dropped)

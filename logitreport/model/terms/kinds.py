@@ -30,7 +30,7 @@ from logitreport.stats.arrays import Bools, Floats, Values, logit
 from logitreport.stats.binning import Shape
 from logitreport.stats.distribution import Distribution
 from logitreport.stats.splines import cube_coefficients, harrell_knots, spline_basis
-from logitreport.stats.waves import quantile_knots, wave_columns, wave_moments, wave_table
+from logitreport.stats.waves import quantile_knots, waves_of
 from logitreport.text import to_translate
 
 
@@ -266,20 +266,20 @@ class Smooth(Transform):
         return quantile_knots(seen)
 
     def suffixes(self, knots: Sequence[float]) -> list[str]:
-        return [f"[{k + 1}]" for k in range(len(wave_table(tuple(knots), self.knots)[1]))]
+        return [f"[{k + 1}]" for k in range(len(waves_of(tuple(knots), self.knots).table))]
 
     def code_suffix(self, code: str) -> str:
         return f"[code {code}]"
 
     def columns(self, values: Floats, knots: tuple[float, ...]) -> Iterator[Floats]:
-        yield from wave_columns(values, knots, self.knots)
+        return waves_of(knots, self.knots).columns(values)
 
     def moments(self, values: Floats, w: Floats, knots: tuple[float, ...]) -> tuple[Floats, Floats]:
-        return wave_moments(values, w, knots, self.knots)
+        return waves_of(knots, self.knots).moments(values, w)
 
     def expressions(self, x: Node, knots: tuple[float, ...]) -> Iterator[Node]:
-        places, table = wave_table(knots, self.knots)
-        return (interpolate(x, places, own) for own in table)
+        waves = waves_of(knots, self.knots)
+        return (interpolate(x, waves.places.tolist(), own) for own in waves.table.tolist())
 
     def r_call(self, name: str, knots: Sequence[float]) -> str:
         return f"s({name})" if len(knots) > 2 else name

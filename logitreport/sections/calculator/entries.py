@@ -66,7 +66,7 @@ def _entry(study: Study, scorer: Scorer, name: str, fills: bool) -> Entry:
         ends = float(offset.min()), float(offset.max())
         return _typed(entry, scorer, weighted_mean(offset, w), *ends)
     variable, marks = scorer.model.variables[name], study.landmarks[name]
-    coding = next(own for own in scorer.model.encoding.codings if own.variable == name)
+    coding = scorer.model.encoding.codings_of[name][0]
     if variable.levels is not None:
         blank = MISSING_LEVEL if study.spec.missing.kind == "impute" else None
         levels = [variable.levels[k] for k in sorted(coding.present) if variable.levels[k] != blank]

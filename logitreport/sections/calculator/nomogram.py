@@ -86,12 +86,13 @@ def _linked(final: Fitted) -> list[list[str]]:
     for term in final.blocks:
         joined = set().union(*(group[name] for name in term.variables))
         group |= dict.fromkeys(joined, joined)
-    ordered = (tuple(n for n in final.variables if n in own) for own in group.values())
+    place = {name: k for k, name in enumerate(final.variables)}
+    ordered = (tuple(sorted(own, key=place.__getitem__)) for own in group.values())
     return [list(own) for own in dict.fromkeys(ordered)]
 
 
 def _codings(study: Study, name: str) -> list[Coding]:
-    return [own for own in study.fit.final.encoding.codings if own.variable == name]
+    return study.fit.final.encoding.codings_of.get(name, [])
 
 
 def _separate(study: Study, name: str) -> list[_Choice]:

@@ -23,8 +23,10 @@ def compute(study: Study) -> dict[str, Importance]:
     assert isinstance(final, SmoothFit)
     sizes = spreads(final.encoding, final.design.matrix, study.population.w, final.beta)
 
+    paired = [term.variables for term in final.blocks if len(term.variables) > 1]
+
     def held(term: Term) -> dict[str, float | str]:
-        pairs = (own.variables for own in final.blocks if {*own.variables} > {*term.variables})
+        pairs = (own for own in paired if {*own} > {*term.variables})
         others = (name for pair in pairs for name in pair if name not in term.variables)
         return {name: shown_value(study, name, study.held.usual[name]) for name in others}
 

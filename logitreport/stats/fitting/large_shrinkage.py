@@ -8,14 +8,14 @@ Shapes: n rows, p columns, and b blocks of k columns each.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
 
 import numpy as np
 
-from logitreport.stats.arrays import Floats, Ints, map_threads, over_blocks, sigmoid
+from logitreport.stats.arrays import Floats, over_blocks, sigmoid
 from logitreport.stats.fitting.binomial import Binomial
 from logitreport.stats.fitting.newton import CLOSE_ENOUGH, descend_together
 from logitreport.stats.fitting.shrinkage import Block, Priors, Shrinkage, inverse_root
+from logitreport.stats.matrix import dense, whole_gram
 
 LARGE = 1e8  # multiplications for one information
 WIDEST = 4  # columns for each row. Past this, `shrink` is faster, since it works by rows.
@@ -27,7 +27,7 @@ FEW_ROWS, LINEARISED = 4, 2  # rows for each column; inverses then taken at the 
 APPROACHED, NEAR = 1.0, 0.1  # tolerances in deviance, before the first inverse and after each
 MOST_DRIFT = 0.4  # the sum of the changes in the rows' shares of the curvature
 MOST_RESTARTS = 5
-ROWS_AT_ONCE = 2_500  # the kernel's blocks are smaller, and adding up their results would dominate
+CACHED_CELLS = 1_500_000  # of a block of rows, which is multiplied twice
 
 
 def is_large(rows: int, width: int) -> bool:
@@ -61,7 +61,8 @@ class _White(Binomial):
             loss = (np.log1p(smaller) + np.maximum(against, 0)) @ self.w[rows]
             return np.append(-miss.astype(self.x.dtype) @ self.x[rows], 2 * loss)
 
-        total, pull = over_blocks(work, len(self.y), 1), white / self.variances
+        total = over_blocks(work, len(self.y), self.width, fewest=CACHED_CELLS // self.width + 1)
+        pull = white / self.variances
         return total[-1:] + white @ pull, (self.priors.times_root(total[:-1]) - pull)[None]
 
     def curvatures(self, white: Floats) -> Floats:
@@ -84,30 +85,17 @@ class _Information:
 
     def __init__(self, rows: _White) -> None:
         self._rows, self._shares = rows, np.zeros(len(rows.y))
-        self._of_shares: Floats = np.empty(0)
+        self._at_unit_mean: Floats = np.empty(0)
 
     def at(self, white: Floats) -> Floats:
         curvatures = self._rows.curvatures(white)
         total = float(curvatures.sum())
         if abs(curvatures / total - self._shares).sum() > MOST_DRIFT:
             self._shares = curvatures / total
-            self._of_shares = self._under(curvatures) / total
-        return self._of_shares * total
-
-    def _under(self, curvatures: Floats) -> Floats:
-        x, priors = self._rows.x, self._rows.priors
-        roots = np.sqrt(curvatures).astype(x.dtype)
-
-        def of_block(rows: slice) -> Floats:
-            scaled = x[rows].T * roots[rows]
-            return scaled @ scaled.T
-
-        def of_span(span: Ints) -> Floats:
-            blocks = np.array_split(span, -(-len(span) // ROWS_AT_ONCE))
-            return reduce(np.add, (of_block(slice(own[0], own[-1] + 1)) for own in blocks))
-
-        total = np.add(*map_threads(of_span, np.array_split(np.arange(len(x)), 2), x.size))
-        return priors.times_root(priors.times_root(total).T)
+            x, priors = self._rows.x, self._rows.priors
+            gram = whole_gram(x, (self._shares * len(x)).astype(x.dtype))
+            self._at_unit_mean = priors.times_root(priors.times_root(gram).T)
+        return self._at_unit_mean * (total / len(curvatures))
 
 
 class _Posterior:
@@ -145,7 +133,7 @@ def shrink_large(
     priors = Priors(blocks, data.width)
     white, variances = priors.starting(data, start)
     each = priors.of_columns(variances)
-    rows = _White(data.x, data.y, data.w, data.offset, priors=priors, variances=each)
+    rows = _White(dense(data.x), data.y, data.w, data.offset, priors=priors, variances=each)
     # With many rows, the information is too costly to spend on the empty model. With few, the mode
     # at the starting variances overfits, so the first updates look only one step from that model.
     from_empty = LINEARISED if start is None and len(data.y) < FEW_ROWS * data.width else 0
