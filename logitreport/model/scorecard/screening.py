@@ -91,9 +91,12 @@ class Screening:
     keep: list[Term]
 
     def likelihood(self, design: Design) -> Likelihood:
-        return self.plain.likelihood(design)
+        """Those that would be dropped alone get empty columns, so that selection passes them by."""
+        out = design.encoding.columns_of(term for term, _ in self.dropped_alone(design))
+        x = design.x * ~np.isin(np.arange(design.x.shape[1]), out)
+        return Binomial(x, design.rows.y, design.rows.w, design.rows.offset)
 
-    def _alone(self, design: Design) -> Iterator[tuple[Term, Reason]]:
+    def dropped_alone(self, design: Design) -> Iterator[tuple[Term, Reason]]:
         for term in design.encoding.terms:
             binning = binning_of(design.encoding, term)
             if np.count_nonzero(binning.shares) < 2:
@@ -104,7 +107,9 @@ class Screening:
     def _searched(self, design: Design, most: float) -> list[Term]:
         terms, rows = design.encoding.terms, design.rows
         if max(len(rows), len(terms)) * len(terms) ** 2 <= MOST_EXACT_WORK:
-            selector = Selector(design, self.likelihood(design), self.keep, LassoKeys(), seed=0)
+            selector = Selector(
+                design, self.plain.likelihood(design), self.keep, LassoKeys(), seed=0
+            )
             return selector.named(stepwise(selector.candidates, frozenset(), PRICE, most)[-1].terms)
         keep = [column for column, term in enumerate(terms, 1) if term in self.keep]
         data = Binomial(design.x, rows.y, rows.w, rows.offset)
@@ -129,12 +134,11 @@ class Screening:
             beta = descend(data, beta[stays], tolerance=WARM).beta
 
     def fit(self, design: Design, near: Fitted | None = None) -> Fitted:
-        dropped = dict(self._alone(design))
+        dropped = dict(self.dropped_alone(design))
 
         # Most may be gone already, so the columns are made only now.
-        design = Design.of(
-            design.encoding.restricted({*design.encoding.terms} - {*dropped}), design.rows
-        )
+        left = design.encoding.restricted(t for t in design.encoding.terms if t not in dropped)
+        design = Design.of(left, design.rows)
 
         def rest() -> Design:
             nonlocal design

@@ -9,7 +9,13 @@ import numpy as np
 
 from logitreport.errors import Finding
 from logitreport.model.scorecard.card import Card
-from logitreport.model.scorecard.screening import Reason, Screened, binning_of, wrong_signs
+from logitreport.model.scorecard.screening import (
+    Reason,
+    Screened,
+    Screening,
+    binning_of,
+    wrong_signs,
+)
 from logitreport.model.terms.term import Term
 from logitreport.plain import PAGE_ONLY, count
 from logitreport.sections.data.result import DATA, LEAKAGE_AUC
@@ -103,14 +109,16 @@ def _correlations(study: Study) -> Floats:
 
 def _dropped(study: Study, correlations: Floats) -> dict[str, Dropped]:
     final, full = study.fit.final, study.fit.trained.full.encoding
-    assert isinstance(final, Screened)
+    family = study.fit.procedure.family
+    assert isinstance(final, Screened) and isinstance(family, Screening)
+    reasons = dict(family.dropped_alone(study.fit.trained.full)) | final.dropped
     kept, found = [k for k, term in enumerate(full.terms) if term in final.blocks], {}
     for k, term in enumerate(full.terms):
         if term not in final.blocks:
             alike = [other for other in kept if abs(correlations[k, other]) > OVERLAP]
             closest = max(alike, key=abs(correlations[k]).__getitem__, default=None)
             found[term.variables[0]] = Dropped(
-                final.dropped.get(term)
+                reasons.get(term)
                 or ("duplicate" if term in final.encoding.terms else "not_selected"),
                 binning_of(full, term).information_value,
                 None if closest is None else full.terms[closest].variables[0],
