@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from logitreport.stats.arrays import Floats
+from logitreport.stats.fitting.newton import CLOSE_ENOUGH
 from logitreport.stats.selection.moves import plan_moves
 from logitreport.stats.selection.stepwise import Candidates, Terms, stepwise
 
@@ -16,6 +17,7 @@ from logitreport.stats.selection.stepwise import Candidates, Terms, stepwise
 SEARCH_WORK = 6e10
 SIZES_WORK = 4e9
 FIT_OVERHEAD = 1e6
+SEPARATED_FITS = 25  # warm fits that cost as much as one that separates every row
 
 
 @dataclass(frozen=True)
@@ -117,8 +119,9 @@ class SubsetSearch:
             raise _OutOfWorkError
         candidates = self.candidates
         columns = candidates.parameters(terms)
-        self._work -= FIT_OVERHEAD + len(candidates.likelihood.y) * (len(columns) + 8) ** 2
         fitted = candidates.fit(columns, start)
+        work = FIT_OVERHEAD + len(candidates.likelihood.y) * (len(columns) + 8) ** 2
+        self._work -= work * (SEPARATED_FITS if fitted.deviance < CLOSE_ENOUGH else 1)
         self._deviance[terms] = fitted.deviance
         self._record(terms)
         self._drops[terms] = drops = []
