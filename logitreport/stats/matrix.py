@@ -48,7 +48,7 @@ def times_columns(x: Matrix, columns: Ints, beta: Floats) -> Floats:
     """`x[:, columns] @ beta`, without a copy of them."""
     if not isinstance(x, np.ndarray):
         return x.keeping(columns) @ beta
-    padded = np.zeros((columns[-1] + 1 - columns[0], *beta.shape[1:]))
+    padded = np.zeros((columns[-1] + 1 - columns[0], *beta.shape[1:]), beta.dtype)
     padded[columns - columns[0]] = beta
     return x[:, columns[0] : columns[-1] + 1] @ padded
 
@@ -73,7 +73,7 @@ def over_gram_blocks(work: Callable[[slice], Floats], x: Matrix) -> Floats:
     """Sum `work` over blocks of rows that suit `gram`."""
     if isinstance(x, Sparse):
         return over_blocks(work, len(x), x.full + 20, fewest=SPARSE_BLOCK)
-    return over_blocks(work, len(x), x.shape[1])
+    return over_blocks(work, len(x), x.shape[1], fewest=max(2 * x.shape[1], 512))
 
 
 def gram(x: Matrix, w: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """How one variable becomes columns: what is learned from fitting rows, and replayed on others."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,8 +10,9 @@ from logitreport.data.cells.levels import MISSING_LEVEL
 from logitreport.data.cells.numbers import number_text
 from logitreport.data.rows import Rows, Variable, without_codes
 from logitreport.model.terms.binning import Binning
+from logitreport.model.terms.classing import learn_binnings
 from logitreport.model.terms.kinds import StoredTransform
-from logitreport.model.terms.term import Transform
+from logitreport.model.terms.term import Term, Transform
 from logitreport.stats.arrays import Bools, Floats, Values, weighted_mean
 from logitreport.stats.distribution import Distribution
 
@@ -176,23 +177,52 @@ def _bulk(column: Floats) -> tuple[float, float] | None:
     return (float(middle), float(distances[len(distances) // 2])) if len(distances) > 2 else None
 
 
+def _own_moments(coding: Coding, rows: Rows) -> tuple[Floats, Floats] | None:
+    """The means and variances of its columns but the indicators, if none need be made for them."""
+    values = rows.columns[coding.variable]
+    if not coding.is_factor:
+        return coding.term.moments(coding.filled(values), rows.w, coding.knots)
+    shares, known = np.array(coding.shares), weighted_mean(coding.codes(values) >= 0, rows.w)
+    return shares, shares * (1 - shares) * known
+
+
 def _with_scales(coding: Coding, rows: Rows) -> Coding:
-    values, centres, scales = rows.columns[coding.variable], list[float](), list[float]()
-    if coding.is_factor:
-        shares, known = np.array(coding.shares), weighted_mean(coding.codes(values) >= 0, rows.w)
-        centres, scales = shares.tolist(), np.sqrt(shares * (1 - shares) * known).tolist()
-    for column in coding.indicator_columns(values) if coding.is_factor else coding.raw(values):
+    values = rows.columns[coding.variable]
+    found: list[tuple[float, float]] = []
+    if (known := _own_moments(coding, rows)) is not None:
+        found += zip(known[0].tolist(), np.sqrt(np.maximum(known[1], 0)).tolist(), strict=True)
+    for column in coding.raw(values) if known is None else coding.indicator_columns(values):
         centre = weighted_mean(column, rows.w)
         centred = column - centre
         scale = float(np.sqrt(weighted_mean(np.square(centred, out=centred), rows.w)))
         if (bulk := _bulk(column)) and scale > DWARFED * bulk[1]:
             centre, scale = bulk
-        centres.append(centre)
-        # A constant column becomes zeros, not rounding error blown up.
-        scales.append(scale if scale > 1e-13 * abs(centre) + 1e-150 else max(abs(centre), 1.0))
-    return replace(coding, centres=tuple(centres), scales=tuple(scales))
+        found.append((centre, scale))
+    return _scaled(coding, found)
+
+
+def _scaled(coding: Coding, found: list[tuple[float, float]]) -> Coding:
+    # A constant column becomes zeros, not rounding error blown up.
+    scales = (own if own > 1e-13 * abs(c) + 1e-150 else max(abs(c), 1.0) for c, own in found)
+    return replace(coding, centres=tuple(c for c, _ in found), scales=tuple(scales))
 
 
 def learn_coding(term: Transform, rows: Rows, variable: Variable, impute: bool) -> Coding:
-    coding = outline_coding(term, rows, variable, impute)
-    return _with_scales(replace(coding, binning=term.learn_binning(rows, variable)), rows)
+    if term.binned:
+        return binned_codings([term], rows, {variable.name: variable}, impute)[term]
+    return _with_scales(outline_coding(term, rows, variable, impute), rows)
+
+
+def binned_codings(
+    terms: Iterable[Term], rows: Rows, variables: Mapping[str, Variable], impute: bool
+) -> dict[Term, Coding]:
+    """Those of the terms that have bins, which are far faster to learn together."""
+    transforms = (term for term in terms if isinstance(term, Transform))
+    wanted = {t: own for t in transforms if (own := t.characteristic(variables[t.variables[0]]))}
+    learned = learn_binnings(list(wanted.values()), rows) if wanted else []
+    return {
+        term: _scaled(
+            replace(outline_coding(term, rows, own.variable, impute), binning=binning), [(mean, sd)]
+        )
+        for (term, own), (binning, mean, sd) in zip(wanted.items(), learned, strict=True)
+    }

@@ -10,7 +10,7 @@ import numpy as np
 
 from logitreport.data.cells.levels import MISSING_LEVEL
 from logitreport.data.rows import Rows, Variable
-from logitreport.model.terms.coding import Coding, learn_coding, outline_coding
+from logitreport.model.terms.coding import Coding, binned_codings, learn_coding, outline_coding
 from logitreport.model.terms.kinds import StoredTerm
 from logitreport.model.terms.sparse_matrix import sparse_matrix
 from logitreport.model.terms.term import Product, Term, Transform
@@ -37,16 +37,25 @@ class Encoding:
         cls, terms: Iterable[Term], rows: Rows, variables: Mapping[str, Variable], impute: bool
     ) -> "Encoding":
         terms = tuple(terms)
+        binned = binned_codings(terms, rows, variables, impute)
         codings = map_threads(
-            lambda term: learn_coding(term, rows, variables[term.variables[0]], impute),
+            lambda t: binned.get(t) or learn_coding(t, rows, variables[t.variables[0]], impute),
             [term for term in terms if isinstance(term, Transform)],
-            len(rows) * len(terms),
+            len(rows) * (len(terms) - len(binned)),
         )
         return cls(terms, tuple(codings))
 
     @cached_property
     def coding(self) -> dict[Term, Coding]:
         return {coding.term: coding for coding in self.codings}
+
+    @cached_property
+    def codings_of(self) -> dict[str, list[Coding]]:
+        """By variable."""
+        found: dict[str, list[Coding]] = {}
+        for coding in self.codings:
+            found.setdefault(coding.variable, []).append(coding)
+        return found
 
     @cached_property
     def variables(self) -> list[str]:
@@ -145,8 +154,8 @@ class Encoding:
         for factors in self._factors[term]:
             yield reduce(np.multiply, (parts[part][k] for part, k in factors))
 
-    def matrix(self, data: Mapping[str, Values], rows: int) -> Floats:
-        x = np.empty((len(self.owners), rows))
+    def matrix(self, data: Mapping[str, Values], rows: int, dtype: type = float) -> Floats:
+        x: Floats = np.empty((len(self.owners), rows), dtype)
         x[0] = 1
 
         def fill(term: Term) -> None:
@@ -208,16 +217,32 @@ def count_columns(terms: Collection[Term], rows: Rows, variables: Mapping[str, V
 
 
 @dataclass(frozen=True, eq=False)
+class _Deferred:
+    """A matrix that is made on first use, since the smooth model's folds make their own."""
+
+    encoding: Encoding
+    rows: Rows
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        return self.encoding.compact_matrix(self.rows.columns, len(self.rows))
+
+
+@dataclass(frozen=True, eq=False)
 class Design:
     """Rows with their matrix. Rows of no weight stay in, so folds share one matrix."""
 
     encoding: Encoding
     rows: Rows
-    matrix: Matrix
+    source: Matrix | _Deferred
 
     @classmethod
     def of(cls, encoding: Encoding, rows: Rows) -> "Design":
-        return cls(encoding, rows, encoding.compact_matrix(rows.columns, len(rows)))
+        return cls(encoding, rows, _Deferred(encoding, rows))
+
+    @property
+    def matrix(self) -> Matrix:
+        return self.source.matrix if isinstance(self.source, _Deferred) else self.source
 
     @property
     def x(self) -> Floats:
@@ -236,7 +261,10 @@ class Design:
     def relearned(self, rows: Rows, variables: Mapping[str, Variable], impute: bool) -> "Design":
         """For the same rows under other weights."""
         old = self.encoding.codings
-        new = tuple(c.learned_again(rows, variables[c.variable], impute) for c in old)
+        binned = binned_codings(self.encoding.terms, rows, variables, impute)
+        new = tuple(
+            binned.get(c.term) or c.learned_again(rows, variables[c.variable], impute) for c in old
+        )
         if all(before is after for before, after in zip(old, new, strict=True)):
             return replace(self, rows=rows)
         return Design.of(Encoding(self.encoding.terms, new), rows)

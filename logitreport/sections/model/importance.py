@@ -1,6 +1,6 @@
 """How much each of a smooth model's terms moves its predictions."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from logitreport.model.smooth import SmoothFit, spreads
 from logitreport.model.terms.term import Term
@@ -21,10 +21,12 @@ def compute(study: Study) -> dict[str, Importance]:
     """The most important first."""
     final = study.fit.final
     assert isinstance(final, SmoothFit)
-    sizes = spreads(replace(final.design, rows=study.population), final.beta)
+    sizes = spreads(final.encoding, final.design.matrix, study.population.w, final.beta)
+
+    paired = [term.variables for term in final.blocks if len(term.variables) > 1]
 
     def held(term: Term) -> dict[str, float | str]:
-        pairs = (own.variables for own in final.blocks if {*own.variables} > {*term.variables})
+        pairs = (own for own in paired if {*own} > {*term.variables})
         others = (name for pair in pairs for name in pair if name not in term.variables)
         return {name: shown_value(study, name, study.held.usual[name]) for name in others}
 
