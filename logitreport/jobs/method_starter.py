@@ -16,7 +16,7 @@ REBALANCERS = ["weights", "oversample", "undersample", "smote", "rose"]
 # Past these, each method would slow the run. Work is rows × columns², as one pass of a fit costs.
 RIVALLED_CELLS, RIVALLED_COLUMNS = 250_000, 300
 MOST_STEPWISE_WORK = 4e10  # times the terms
-MOST_REBALANCED_WORK = 3e8
+MOST_REBALANCED_WORK = 1.5e8
 MANY_COLUMNS = 100
 ROWS_A_COLUMN = 1000  # with so many most terms stay, so the search is shorter from the full model
 

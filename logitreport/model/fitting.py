@@ -16,12 +16,13 @@ from logitreport.model.unpenalised import WARM, Unpenalised
 from logitreport.spec.analysis_keys import ModelKeys
 from logitreport.stats.arrays import Floats, Ints, Values, logit, sigmoid
 from logitreport.stats.fitting.binomial import Binomial, fit_intercept
+from logitreport.stats.fitting.conditioning import fit_basis
 from logitreport.stats.fitting.estimates import Estimates
 from logitreport.stats.fitting.firth import FirthLikelihood
 from logitreport.stats.fitting.inference import Inference
 from logitreport.stats.fitting.likelihood import Likelihood
 from logitreport.stats.fitting.many_classes import ManyClasses, PenalisedClasses
-from logitreport.stats.fitting.newton import TIGHT, Fit, descend, fit
+from logitreport.stats.fitting.newton import TIGHT, Fit, covariance_root, descend
 from logitreport.stats.fitting.nominal import Nominal
 from logitreport.stats.fitting.ordinal import Ordinal
 from logitreport.stats.fitting.rank import Basis, independent_columns
@@ -29,7 +30,7 @@ from logitreport.stats.fitting.separation import (
     Separation,
     is_plainly_separated,
 )
-from logitreport.stats.matrix import linear_predictor
+from logitreport.stats.matrix import linear_predictor, whole_gram
 
 # Profiling a penalised likelihood takes about a minute, and a few seconds, at these limits.
 MOST_PROFILE_WORK, QUICK_PROFILE_WORK = 6e10, 7e9
@@ -285,6 +286,17 @@ def _with_intercepts_refitted(plain: Likelihood, beta: Floats) -> Floats:
     return descend(plain, beta, np.eye(plain.width)[:, : plain.intercepts]).beta
 
 
+def _penalised_start(plain: Unpenalised, near: Fit) -> Fit | None:
+    """Where columns differ, as when a fold lacks a level, it is the nearest in log-odds."""
+    data = plain.likelihood
+    if not (plain.holds_no_rows_out or plain.few_separated):
+        return None
+    if plain.same_columns or not isinstance(data, Binomial) or near.likelihood.y is not data.y:
+        return near if plain.same_columns else None
+    root = covariance_root(whole_gram(data.x, data.w))
+    return Fit(data, (data.w * (near.likelihood.x @ near.beta)) @ data.x @ root @ root.T, np.nan)
+
+
 def fit_design(
     design: Design, estimator: Estimator, near: Fitted | None = None, basis: Basis | None = None
 ) -> Fitted:
@@ -293,19 +305,16 @@ def fit_design(
     basis = basis or independent_columns(design.matrix, rows.w)
     whole = Unmatched().likelihood(design)
     likelihood = whole.keeping(whole.parameters_of(basis.kept))
-    like = near.unpenalised if near else None
-    if near is not None and not (
-        near.encoding == design.encoding and np.array_equal(near.basis.kept, basis.kept)
-    ):
-        near = None
-    warm = near.ml if near and near.estimator == "ml" and near.separation is None else None
-    plain = Unpenalised(likelihood, warm, like)
+    same_columns = bool(
+        near and near.encoding == design.encoding and np.array_equal(near.basis.kept, basis.kept)
+    )
+    plain = Unpenalised(likelihood, basis, near.unpenalised if near else None, same_columns)
     penalised = estimator == "firth" or (
         estimator == "auto" and (is_plainly_separated(likelihood) or plain.found[1] is not None)
     )
     if penalised:
-        start = near.fit if near and near.estimator == "firth" and plain.few_separated else None
-        chosen = fit(_penalised(likelihood), start, TIGHT if start is None else WARM)
+        start = _penalised_start(plain, near.fit) if near and near.estimator == "firth" else None
+        chosen = fit_basis(_penalised(likelihood), basis, start, WARM if start else TIGHT)
         kept = _with_intercepts_refitted(likelihood, chosen.beta)
     else:
         chosen = plain.found[0]

@@ -47,6 +47,11 @@ class Borrowed:
         raw = [self.raw[column] for column in which.tolist()]
         return Borrowed(raw, self.centres[which], self.scales[which])
 
+    def beside(self, added: Floats) -> "Borrowed":
+        zeros = np.zeros(added.shape[1])
+        raw = [*self.raw, *added.T]
+        return Borrowed(raw, np.r_[self.centres, zeros], np.r_[self.scales, zeros + 1])
+
     def __getitem__(self, rows: slice | Ints | Bools) -> "Floats | Borrowed":
         return self if isinstance(rows, slice) and rows == slice(None) else self.block(rows)
 

@@ -32,6 +32,11 @@ def take_columns(x: Matrix, columns: Ints) -> Matrix:
     return x[:, columns] if isinstance(x, np.ndarray) else x.keeping(columns)
 
 
+def beside(x: Matrix, added: Floats) -> Matrix:
+    """With these columns after its own."""
+    return np.vstack([x.T, added.T]).T if isinstance(x, np.ndarray) else x.beside(added)
+
+
 def largest_values(x: Matrix) -> Floats:
     """(p,): no value in a column is further from zero."""
     if not isinstance(x, np.ndarray):

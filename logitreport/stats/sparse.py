@@ -95,7 +95,6 @@ class Sparse:
         )
 
     def beside(self, added: Floats) -> "Sparse":
-        """With these full columns after its own."""
         count = added.shape[1]
         return replace(
             self,

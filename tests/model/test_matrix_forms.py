@@ -131,3 +131,28 @@ def test_a_report_has_the_same_numbers_with_borrowed_columns(monkeypatch):
     for module in (encoding, calibration):
         monkeypatch.setattr(module, "MOST_COPIED_CELLS", 0)
     same_numbers(analyze(spec, frame).to_dict(), plain)
+
+
+@pytest.mark.parametrize("estimator", ["ml", "firth"])
+def test_a_total_beside_its_parts_fits_as_their_difference_does(estimator):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.lognormal(8, 1, (500, 2)).round(), columns=["paid", "interest"])
+    frame["fees"] = rng.integers(0, 4, 500) * 0.25
+    frame["y"] = (rng.logistic(size=500) < 4 * frame.fees - 2 + frame.paid / 20_000) * 1
+    frame["total"] = frame.paid + frame.interest + frame.fees
+    found, expected = (
+        analyze(
+            {
+                "outcome": "y",
+                "predictors": ["paid", "interest", last],
+                "model": {"estimator": estimator},
+            },
+            frame,
+        ).to_dict()["model"]
+        for last in ("total", "fees")
+    )
+    assert found["converged"]
+    assert found["deviance"] == pytest.approx(expected["deviance"], rel=1e-9)
+    for key in ("estimate", "se", "low", "high", "p"):
+        own = found["coefficients"]["total"][key]
+        assert own == pytest.approx(expected["coefficients"]["fees"][key], rel=1e-4)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from logitreport.stats.arrays import Bools, Floats, row_dots
+from logitreport.stats.fitting.conditioning import as_fitted
 from logitreport.stats.fitting.estimates import Estimate, Intervals, Test, Tests
 from logitreport.stats.fitting.newton import Fit, covariance_root, descend, fit
 from logitreport.stats.fitting.profile import deviance_gaps, profile_bounds
@@ -70,16 +71,15 @@ class Inference:
         covariance = np.zeros((len(self._whole.beta),) * 2)
         if self.fit is None:
             return covariance
-        data = self.fit.likelihood
-        inner = self.fit.covariance
+        fitted, back = as_fitted(self.fit, np.eye(len(self.columns)))
+        data, inner = fitted.likelihood, fitted.covariance
         if self.sampling.robust:
             # Separated rows have no residuals, so Firth's pseudo-observations must speak for them.
-            inner = (
-                self.sampling.sandwich(self.fit) + inner @ data.penalty_meat(self.fit.beta) @ inner
-            )
-        elif (information := data.reported_information(self.fit.beta)) is not None:
+            inner = self.sampling.sandwich(fitted) + inner @ data.penalty_meat(fitted.beta) @ inner
+        elif (information := data.reported_information(fitted.beta)) is not None:
             root = covariance_root(information)
             inner = root @ root.T
+        inner = inner if fitted is self.fit else back @ inner @ back.T
         covariance[np.ix_(self.columns, self.columns)] = inner
         if self._known_variance and not self.sampling.robust and self._separation is None:
             covariance[0, 0] -= min(self._known_variance, 1 / np.linalg.inv(inner)[0, 0])
@@ -189,25 +189,26 @@ class Inference:
 
     def _gap_from_scratch(self, block: Floats) -> float:
         """For hypotheses so far from the fit that its curvature is no guide."""
-        data, first = self._whole.likelihood, self._whole.likelihood.intercepts
+        whole, block = as_fitted(self._whole, block)
+        data, first = whole.likelihood, whole.likelihood.intercepts
         free = np.linalg.qr(block.T, mode="complete")[0][:, len(block) :]
         if data.penalised:
-            gap = float(deviance_gaps(self._whole, [block])[0])
+            gap = float(deviance_gaps(whole, [block])[0])
             if not free.size:
                 return gap
             from_empty = descend(data, free @ (free.T @ data.empty_start()), free, 1e-8).deviance
-            return float(np.fmin(gap, max(from_empty - self._whole.deviance, 0.0)))
+            return float(np.fmin(gap, max(from_empty - whole.deviance, 0.0)))
         if not block[:, :first].any():  # keep the intercepts as the first parameters
             rest = np.linalg.qr(block[:, first:].T, mode="complete")[0][:, len(block) :]
             free = np.zeros_like(free)
             free[:first, :first], free[first:, first:] = np.eye(first), rest
         if not free.size:
-            return float(data.expand(np.zeros(data.width)).deviance - self._whole.deviance)
-        nearest = free @ (free.T @ self._whole.beta)
+            return float(data.expand(np.zeros(data.width)).deviance - whole.deviance)
+        nearest = free @ (free.T @ whole.beta)
         if data.separates(nearest):
             return 0.0  # the other terms still separate every row
         reduced = fit(data.along(free), None, 1e-7)
-        return max(reduced.deviance - self._whole.deviance, 0.0)
+        return max(reduced.deviance - whole.deviance, 0.0)
 
 
 def _key(block: Floats) -> bytes:

@@ -44,7 +44,7 @@ def log_determinant_and_leverage(
     x: Matrix, variance: Floats, information: Floats | None = None
 ) -> tuple[float, Floats]:
     """Pass X'VX as `information` if it is at hand. Where that is singular: −∞, and no leverage."""
-    if isinstance(x, Sparse):
+    if isinstance(x, Sparse) and information is None:
         return _of_sparse(x, variance) or (-np.inf, np.zeros(len(x)))
     gram = whole_gram(x, variance) if information is None else information
     if (found := _inverse_root(gram, variance.sum())) is None:

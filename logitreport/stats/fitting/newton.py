@@ -20,6 +20,7 @@ NOISE = 1e-13  # the relative rounding error of a deviance
 SETTLED = 0.01  # a step this short, in log-odds, is the last
 LONGEST_STEP = 4.0  # in any parameter, beyond the size that the parameters have reached
 MOST_STEPS = 600  # a wild value takes about five for each of its digits
+MOST_IDLE_STEPS = 25  # that gain next to nothing, as when the ridge holds back a limit
 MOST_HALVINGS, STALLED_HALVINGS = 40, 10
 DOMINATED = 1e4  # a parameter's curvature, as a multiple of the first one's
 MEMORY = 12  # steps that the secant update remembers
@@ -171,6 +172,7 @@ def descend(
     """Newton's method from `beta` (p,), moving only along the columns of `basis` if given."""
     here, decrement = likelihood.expand(beta), np.inf
     history: History = []
+    idle = 0
     for _ in range(MOST_STEPS):
         step = _direction(here, basis, history)
         decrement = float(step @ here.score)
@@ -178,7 +180,7 @@ def descend(
             decrement = np.inf
         elif decrement < tolerance and abs(step).max() < SETTLED:
             return Fit(likelihood, beta + step, here.deviance - decrement, here.information)
-        elif decrement < tolerance:
+        elif decrement < tolerance or (idle := idle + (decrement < NEAR)) > MOST_IDLE_STEPS:
             break  # on the way to a limit, with nothing left to gain
         step = _shortened(likelihood, beta, step, here)
         if (found := _line_search(likelihood, beta, step, here.deviance)) is None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from logitreport.stats.arrays import Floats, Ints, row_dots
+from logitreport.stats.fitting.conditioning import Conditioned, as_fitted
 from logitreport.stats.fitting.likelihood import Likelihood
 from logitreport.stats.fitting.newton import Fit, Fits, descend, descend_together
 
@@ -64,6 +65,8 @@ def deviance_gaps(fit: Fit, hypotheses: Sequence[Floats]) -> Floats:
     """
     if not len(hypotheses):
         return np.empty(0)
+    hypotheses = [as_fitted(fit, contrasts)[1] for contrasts in hypotheses]
+    fit = fit.inner if isinstance(fit, Conditioned) else fit
     root = _guiding_root(fit, len(hypotheses))
     starts, wald = np.empty((len(hypotheses), len(fit.beta))), np.empty(len(hypotheses))
     for k, contrasts in enumerate(hypotheses):
@@ -96,6 +99,7 @@ def profile_bounds(fit: Fit, contrasts: Floats, z: float) -> tuple[Floats, Float
     As in Venzon and Moolgavkar (Applied Statistics 37, 1988), the other parameters are only
     fitted as closely as the distance from the bound calls for.
     """
+    fit, contrasts = as_fitted(fit, contrasts)
     signed = np.concatenate([-contrasts, contrasts])
     root = _guiding_root(fit, len(signed))
     white = signed @ root

@@ -1,6 +1,6 @@
 """Which columns depend on earlier ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from logitreport.stats.matrix import Matrix, dense, gram, over_gram_blocks
 
 # The share of a column's sum of squares that earlier columns must leave unexplained.
 UNEXPLAINED = 1e-11
+WEAK = 1e-4  # a column with less left than this is kept, but is hard to fit as it stands
 WILD = 100.0  # in a column of order one
 
 
@@ -18,6 +19,8 @@ class Basis:
 
     kept: Ints
     recipe: Floats
+    # For each kept column that is weak, by its place: the mix of them that is its unexplained part.
+    remainders: dict[int, Floats] = field(default_factory=dict)
 
     def sources(self, columns: Ints | int) -> Ints:
         """The kept columns that these dropped ones are made of."""
@@ -48,7 +51,7 @@ def _gram(x: Matrix, w: Floats) -> Floats:
 
 def _clearly_independent(gram: Floats) -> bool:
     try:
-        return bool((np.linalg.cholesky(gram).diagonal() ** 2 > 1e-6 * gram.diagonal()).all())
+        return bool((np.linalg.cholesky(gram).diagonal() ** 2 > WEAK * gram.diagonal()).all())
     except np.linalg.LinAlgError:
         return False
 
@@ -77,7 +80,10 @@ def basis_of_gram(gram: Floats) -> Basis:
             factor[len(kept)] = rest / np.sqrt(rest[column])
             kept.append(column)
     factor = np.triu(factor[: len(kept)])
-    recipe = np.linalg.solve(np.triu(factor[:, kept]), factor) if kept else factor
+    upper = np.triu(factor[:, kept])
+    recipe = np.linalg.solve(upper, factor) if kept else factor
     recipe[abs(recipe) < 1e-8] = 0
     recipe[:, kept] = np.eye(len(kept))
-    return Basis(np.array(kept, dtype=int), np.asarray(recipe, dtype=float))
+    weak = np.flatnonzero(upper.diagonal() ** 2 < WEAK * gram.diagonal()[kept]).tolist()
+    remainders = {k: np.linalg.solve(upper, np.eye(len(kept))[k]).astype(float) for k in weak}
+    return Basis(np.array(kept, dtype=int), np.asarray(recipe, dtype=float), remainders)
