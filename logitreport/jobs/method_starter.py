@@ -16,7 +16,7 @@ REBALANCERS = ["weights", "oversample", "undersample", "smote", "rose"]
 # Past these, each method would slow the run. Work is rows × columns², as one pass of a fit costs.
 RIVALLED_CELLS, RIVALLED_COLUMNS = 250_000, 300
 MOST_STEPWISE_WORK = 4e10  # times the terms
-MOST_REBALANCED_WORK = 1.5e8
+MOST_REBALANCED_WORK, MOST_SEPARATED_WORK = 1.5e8, 3e7
 MANY_COLUMNS = 100
 ROWS_A_COLUMN = 1000  # with so many most terms stay, so the search is shorter from the full model
 
@@ -32,13 +32,17 @@ def incomplete(prepared: Prepared) -> tuple[float, int]:
 
 
 def needs_the_smooth_model(spec: Spec, prepared: Prepared) -> bool:
-    """Whether the columns outnumber the rows, and the other keys allow it."""
+    """Whether there are far too many columns for the rows, and the other keys allow it."""
     if spec.for_prediction or spec.model.given("estimator") or spec.predictors is not None:
         return False
     smooth = spec.model_copy(
         update={"model": spec.model.model_copy(update={"estimator": "smooth"})}
     )
-    is_wide = prepared.width >= prepared.dataset.rows.total
+    rows, terms = prepared.dataset.rows, len(prepared.terms)
+    # The outcomes are then separated completely, where Firth's fit is slow and says little.
+    is_thin = rows.rarer(rows.by_class(rows.sampling.observations)) < 2 * terms
+    is_large = terms > MANY_COLUMNS and len(rows) * terms**2 > MOST_SEPARATED_WORK
+    is_wide = prepared.width >= rows.total or bool(is_thin and is_large)
     return is_wide and next(design_conflicts(smooth), None) is None
 
 

@@ -153,8 +153,8 @@ def _lines(keys: dict[str, Any], prepared: Prepared, given: dict[str, Any]) -> l
         "than usual are set, that is for speed.",
         "exclude": "These assign samples, lack too many values, or are blank throughout a level of "
         "another column, as a skipped question is.",
-        "model": "The columns outnumber the rows, so every effect is shrunk. For odds ratios, "
-        "remove this line and list a few predictors.",
+        "model": "There are too many columns for these rows, so every effect is shrunk. For the "
+        "usual odds ratios, remove this line and list a few predictors.",
         "validation": "The table says which rows are held out.",
         "variables": "These values look like codes. Each special value has its own effect; those "
         "with too few rows count as missing. If they are real, write missing_values: [] instead.",

@@ -42,8 +42,12 @@ def over_blocks(
     width: int,
     combine: Callable[[Floats, Floats], Floats] = np.add,
     fewest: int = 512,
+    effort: float = 1.0,
 ) -> Floats:
-    """Combine `work` over blocks of rows, each sized for `width` numbers a row."""
+    """Combine `work` over blocks of rows, each sized for `width` numbers a row.
+
+    `effort` is the work on each number, where that is more than a few operations.
+    """
     size = min(max(BLOCK_CELLS // width, fewest), 16_384)
     if rows <= size:
         return work(slice(0, rows))
@@ -54,7 +58,9 @@ def over_blocks(
         blocks = (work(slice(start, start + size)) for start in starts[first : first + step])
         return reduce(combine, blocks)
 
-    return reduce(combine, map_threads(span, range(0, len(starts), step), rows * width / 2))
+    return reduce(
+        combine, map_threads(span, range(0, len(starts), step), effort * rows * width / 2)
+    )
 
 
 def row_dots(left: Floats, right: Floats) -> Floats:

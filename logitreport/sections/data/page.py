@@ -17,6 +17,7 @@ from logitreport.sections.effects.result import MOST_SERIES
 from logitreport.sections.exhibits import draw_shares, weighted_note
 from logitreport.sections.results import Results
 from logitreport.sections.section import Section
+from logitreport.sections.study.typical import panelled
 from logitreport.sections.table_one.page import table_one
 from logitreport.text import to_translate
 
@@ -166,16 +167,22 @@ def _draw_by_class(figure: Figure, title: str, own: ClassShares, names: list[str
 
 
 def _distributions(data: Data, say: Words) -> Figure:
+    drawn = panelled(data.predictors, lambda name: -abs(data.predictors[name].auc - 0.5))
     figure = Figure(
         say("Distribution of each predictor by outcome"),
-        say(
-            "Heights are shares of each outcome’s own rows, so they can be compared however "
-            "rare one is."
+        sentences(
+            say(
+                "Heights are shares of each outcome’s own rows, so they can be compared however "
+                "rare one is."
+            ),
+            len(drawn) < len(data.predictors)
+            and say("Only the %(count)s that differ most by outcome are drawn.", count=len(drawn)),
         ),
-        grid_columns(len(data.predictors)),
+        grid_columns(len(drawn)),
     )
     labels = say.side(False), say.side(True)
-    for name, described in data.predictors.items():
+    for name in drawn:
+        described = data.predictors[name]
         if described.by_class:
             _draw_by_class(figure, say.with_unit(name), described.by_class, data.outcome.names)
         elif levels := described.levels:

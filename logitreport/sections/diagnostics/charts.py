@@ -58,8 +58,10 @@ def _overall(residuals: Residuals, say: Words) -> Figure:
     return figure
 
 
-def _by_predictor(plots: list[ResidualPlot], say: Words) -> Figure:
+def _by_predictor(plots: list[ResidualPlot], is_a_choice: bool, say: Words) -> Figure:
     note = sentences(
+        is_a_choice
+        and say("Only the %(count)s with most sign of a bend are drawn.", count=len(plots)),
         not all(plot.boxes for plot in plots)
         and say("A smoother that bends away from zero suggests a missing curve."),
         any(plot.means for plot in plots) and say("Points are the means of groups of rows."),
@@ -118,6 +120,9 @@ def diagnostic_figures(r: Results, say: Words) -> Mapping[str, Figure | None]:
         return dict.fromkeys(("residuals", "influence"))
     return {
         "residuals": _overall(d.residuals, say),
-        **{key: _by_predictor(own, say) for key, own in residuals_by_kind(d.residuals).items()},
+        **{
+            key: _by_predictor(own, d.residuals.is_a_choice, say)
+            for key, own in residuals_by_kind(d.residuals).items()
+        },
         "influence": _binned_and_bubbles(d, d.residuals.binned, say),
     }

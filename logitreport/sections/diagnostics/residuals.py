@@ -6,8 +6,10 @@ from typing import get_args
 import numpy as np
 
 from logitreport.sections.curves import Line
+from logitreport.sections.diagnostics.shape_tests import BEND_TESTS
 from logitreport.sections.effects.result import CLOUD_PREDICTORS
 from logitreport.sections.study.study import Study
+from logitreport.sections.study.typical import panelled
 from logitreport.spec.analysis_keys import Residual
 from logitreport.stats.arrays import Floats, Ints, map_threads, sigmoid
 from logitreport.stats.distribution import Distribution
@@ -49,6 +51,7 @@ class Residuals:
     by_predictor: list[ResidualPlot]
     binned: BinnedResiduals
     sampled: bool
+    is_a_choice: bool  # of too many predictors
 
 
 def _scatter(
@@ -85,7 +88,9 @@ def _binned(study: Study) -> BinnedResiduals:
 
 
 def residual_plots(study: Study, measures: Influence, extremes: Ints) -> Residuals:
-    rows, names = study.train, study.fit.final.variables
+    rows, final, tested = study.train, study.fit.final, BEND_TESTS.of(study)[0]
+    bends = {term.variables[0]: tested[term.name].p for term in final.blocks if term.name in tested}
+    names = panelled(final.variables, lambda name: bends.get(name, np.nan))
     drawn = study.plotted.rows(rows)
     shown = np.union1d(drawn, extremes)
     # Under sampling weights R's residuals already carry the root of the weight.
@@ -108,4 +113,5 @@ def residual_plots(study: Study, measures: Influence, extremes: Ints) -> Residua
         map_threads(against, pairs, len(rows) * len(pairs)),
         _binned(study),
         len(drawn) < rows.total - 0.5,
+        len(names) < len(final.variables),
     )

@@ -16,7 +16,7 @@ from logitreport.sections.diagnostics.influential_rows import (
 from logitreport.sections.diagnostics.influential_sets import INFLUENTIAL_SETS, InfluentialSet
 from logitreport.sections.diagnostics.proportional_odds import ProportionalOdds
 from logitreport.sections.diagnostics.residuals import Residuals
-from logitreport.sections.diagnostics.shape_tests import ALPHA, Bend, Verdict, bend_tests
+from logitreport.sections.diagnostics.shape_tests import ALPHA, BEND_TESTS, Bend, Verdict
 from logitreport.sections.diagnostics.sway import Shift, Sway
 from logitreport.sections.model.result import FINAL_MODEL
 from logitreport.sections.part import Part
@@ -197,7 +197,7 @@ def compute(study: Study) -> Diagnostics:
     if study.spec.for_prediction:  # the other checks are of a form that it doesn't assume
         size = _sample_size(study)
         return Diagnostics(verdicts={"sample_size": size.verdict}, sample_size=size)
-    curvature, link = bend_tests(study, FINAL_MODEL.of(study).null_deviance)
+    curvature, link = BEND_TESTS.of(study)
     goodness = _hosmer_lemeshow(study) if study.has_event else None
     splits = (
         proportional_odds.PROPORTIONAL_ODDS.of(study)

@@ -8,6 +8,8 @@ import numpy as np
 from logitreport.model.procedure import takes_many_values
 from logitreport.model.terms.kinds import Square
 from logitreport.model.terms.term import Term
+from logitreport.sections.model.result import FINAL_MODEL
+from logitreport.sections.part import Part
 from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import Floats, Ints
 from logitreport.stats.fitting.binomial import binomial_of
@@ -69,12 +71,12 @@ def _bend(statistic: float, df: int, p: float, gain: float, adjusted: float) -> 
     return Bend(statistic, df, p, adjusted, gain, verdict)
 
 
-def bend_tests(study: Study, null_deviance: float) -> tuple[dict[str, Bend], Bend | None]:
+def _bend_tests(study: Study) -> tuple[dict[str, Bend], Bend | None]:
     """Curvature for each term and the link test, both by maximum likelihood.
 
     Under separation they use the rows that aren't perfectly predicted, if there are any.
     """
-    final = study.fit.final
+    final, null_deviance = study.fit.final, FINAL_MODEL.of(study).null_deviance
     inference = (
         study.fit.inference if final.estimator == "ml" else final.ml_inference(study.spec.model)
     )
@@ -115,3 +117,6 @@ def bend_tests(study: Study, null_deviance: float) -> tuple[dict[str, Bend], Ben
         for term, square, own in zip(terms, squares, adjusted, strict=True)
     }
     return curvature, _bend(*linked, adjusted=linked[2]) if linked else None
+
+
+BEND_TESTS = Part(_bend_tests)

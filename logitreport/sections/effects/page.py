@@ -82,9 +82,12 @@ def _automatic(r: Results, effects: Effects, event: str, say: Words) -> Figure:
         else say(
             "Bands and bars are %(level)s confidence intervals (Wald).", level=say.percent_level()
         ),
-        r.importance
-        and len(plots) < len(r.odds_ratios)
-        and say("Only the %(count)s largest are drawn.", count=len(plots)),
+        effects.is_a_choice
+        and (
+            say("Only the %(count)s largest are drawn.", count=len(plots))
+            if r.importance
+            else say("Only the %(count)s with the smallest p are drawn.", count=len(plots))
+        ),
         any(plot.observed for plot in plots)
         and say(
             "Circles are observed rates, adjusted for the other predictors, so they should follow "

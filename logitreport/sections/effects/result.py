@@ -16,6 +16,7 @@ from logitreport.sections.model.odds_ratios import shown_value
 from logitreport.sections.model.statements import grouping, partners
 from logitreport.sections.part import Part
 from logitreport.sections.study.study import Study
+from logitreport.sections.study.typical import panelled
 from logitreport.spec.analysis_keys import Scale
 from logitreport.stats.arrays import Bools, Floats, Values, map_threads, sigmoid, weighted_mean
 from logitreport.stats.smooth import binned
@@ -76,6 +77,7 @@ class Effects:
     at_median: list[str]
     ceiling: float  # of the automatic plots' shared scale
     automatic: list[EffectPlot]
+    is_a_choice: bool  # of too many predictors
     undrawn: list[str]  # predictors that can't vary while the others stay
     requested: list[EffectPlot]
 
@@ -295,6 +297,9 @@ def compute(study: Study) -> Effects:
             by_importance(study)[:MOST_SMOOTH_PLOTS],
             [*requests, *_strongest_pairs(study)],
         )
+    elif not study.spec.for_prediction:  # the same ones for every class
+        tested = ODDS_RATIOS.of(study.whole or study)
+        names = panelled(names, lambda name: test.p if (test := tested[name].test) else np.nan)
     plots = map_threads(automatic, names, final.design.matrix.size)
     undrawn = [p.roles["x"] for p in plots if _is_undrawable(p)]
     plots = [plot for plot in plots if plot.roles["x"] not in undrawn]
@@ -307,6 +312,7 @@ def compute(study: Study) -> Effects:
         usual={name: shown_value(study, name, study.held.usual[name]) for name in final.variables},
         at_median=study.held.at_median,
         automatic=plots,
+        is_a_choice=len(names) < len(final.variables),
         undrawn=undrawn,
         requested=[_plot(study, request) for request in requests],
     )

@@ -1,6 +1,6 @@
 """The values at which predictors are held, and the rows and values that charts draw."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,16 @@ from logitreport.stats.fitting.estimates import Estimates
 
 # Charts show this many rows as points. Every statistic uses all of them.
 MOST_POINTS = 1500
+# A figure has a panel for each of so many predictors. Of more, it draws a choice.
+MOST_PANELS, CHOSEN_PANELS = 100, 48
+
+
+def panelled(names: Collection[str], rank: Callable[[str], float]) -> list[str]:
+    """The predictors to draw, in their own order. The lowest ranks are chosen, and NaN last."""
+    if len(names) <= MOST_PANELS:
+        return list(names)
+    chosen = np.argsort([rank(name) for name in names], kind="stable")[:CHOSEN_PANELS]
+    return [name for index, name in enumerate(names) if index in chosen]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from logitreport.stats.arrays import Bools, Floats, row_dots
+from logitreport.stats.arrays import Bools, Floats, inverse_of_lower, row_dots
 from logitreport.stats.fitting.conditioning import as_fitted
 from logitreport.stats.fitting.estimates import Estimate, Intervals, Test, Tests
 from logitreport.stats.fitting.newton import Fit, covariance_root, descend, fit
@@ -145,6 +145,15 @@ class Inference:
     def wald_statistics(self, blocks: list[Floats]) -> list[float]:
         return [self._wald(block) for block in blocks]
 
+    @cached_property
+    def _whitened(self) -> tuple[Floats, Floats]:
+        """The estimates and their covariance, scaled so that the model's own is the identity."""
+        assert self.fit is not None
+        scale = inverse_of_lower(self.fit.root.T).T
+        return scale @ self.fit.beta, scale @ self.covariance[
+            np.ix_(self.columns, self.columns)
+        ] @ scale.T
+
     def _wald(self, block: Floats) -> float:
         if not len(block):
             return 0.0
@@ -152,9 +161,8 @@ class Inference:
             return np.nan
         # The same hypothesis, as contrasts whose model-based covariance is the identity.
         white = np.linalg.qr((block[:, self.columns] @ self.fit.root).T)[0]
-        rows = np.linalg.solve(self.fit.root.T, white).T
-        value = rows @ self.fit.beta
-        variance = rows @ self.covariance[np.ix_(self.columns, self.columns)] @ rows.T
+        beta, covariance = self._whitened
+        value, variance = beta @ white, white.T @ covariance @ white
         if np.linalg.eigvalsh(variance)[0] < COLLAPSED:
             return np.nan
         return float(value @ np.linalg.solve(variance, value))
