@@ -78,7 +78,8 @@ def over_gram_blocks(work: Callable[[slice], Floats], x: Matrix) -> Floats:
     """Sum `work` over blocks of rows that suit `gram`."""
     if isinstance(x, Sparse):
         return over_blocks(work, len(x), x.full + 20, fewest=SPARSE_BLOCK)
-    return over_blocks(work, len(x), x.shape[1], fewest=max(2 * x.shape[1], 512))
+    width = x.shape[1]
+    return over_blocks(work, len(x), width, fewest=max(2 * width, 512), effort=max(width / 25, 1))
 
 
 def gram(x: Matrix, w: Floats) -> Floats:

@@ -12,7 +12,7 @@ from logitreport.sections.curves import Line, Rates, round_ceiling
 from logitreport.sections.effects.averages import THINNED_AVERAGES
 from logitreport.sections.effects.observed import adjusted_rates, observed_rates
 from logitreport.sections.model.importance import IMPORTANCE, by_importance
-from logitreport.sections.model.odds_ratios import shown_value
+from logitreport.sections.model.odds_ratios import ODDS_RATIOS, shown_value
 from logitreport.sections.model.statements import grouping, partners
 from logitreport.sections.part import Part
 from logitreport.sections.study.study import Study
