@@ -119,9 +119,9 @@ class PooledFit(Fitted):
 
 
 def _fit_each(
-    design: Design, estimator: Estimator, basis: Basis | None
+    design: Design, estimator: Estimator, near: Fitted | None, basis: Basis | None
 ) -> tuple[Fitted, list[_Member]]:
-    first = fit_design(design, estimator, None, basis)
+    first = fit_design(design, estimator, near, basis)
     members = [_Member.of(in_population(first))]
     if not len(_gap_rows(design)):
         return first, members * (design.rows.imputed.count if design.rows.imputed else 1)
@@ -138,12 +138,13 @@ class Pooling(Unmatched):
         filler = Filler.learn(islice(each_design(design), tables))
         if design.rows.imputed is None:
             return replace(super().fit(design), filler=filler)
-        first, members = _fit_each(design, self.estimator, None)
+        first, members = _fit_each(design, self.estimator, near, None)
         kinds = {(own.estimator, own.basis.kept.tobytes()) for own in members}
         if len(kinds) > 1:  # all need the same columns, and the penalty if any one does
             penalised = any(own.estimator == "firth" for own in members)
             narrowest = min((own.basis for own in members), key=lambda basis: len(basis.kept))
-            first, members = _fit_each(design, "firth" if penalised else self.estimator, narrowest)
+            estimator: Estimator = "firth" if penalised else self.estimator
+            first, members = _fit_each(design, estimator, None, narrowest)
         beta, shift = np.mean([own.beta for own in members], axis=0), in_population(first).shift
         parts = first.basis, first.unpenalised, first.fit
         return PooledFit(design, *parts, beta, first, shift, filler, members=members)
