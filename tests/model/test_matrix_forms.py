@@ -100,6 +100,7 @@ def test_separation_that_is_plain_is_real(seed):
 def same_numbers(one, other):
     for part in ("model", "marginal_effects", "diagnostics", "evaluation", "selection"):
         found, expected = (pd.json_normalize(own[part]).iloc[0] for own in (one, other))
+        assert set(found.index) == set(expected.index)
         is_number = expected.map(lambda value: isinstance(value, float))
         np.testing.assert_allclose(
             found[is_number].astype(float), expected[is_number].astype(float), rtol=1e-4, atol=1e-7
@@ -130,3 +131,28 @@ def test_a_report_has_the_same_numbers_with_borrowed_columns(monkeypatch):
     for module in (encoding, calibration):
         monkeypatch.setattr(module, "MOST_COPIED_CELLS", 0)
     same_numbers(analyze(spec, frame).to_dict(), plain)
+
+
+@pytest.mark.parametrize("estimator", ["ml", "firth"])
+def test_a_total_beside_its_parts_fits_as_their_difference_does(estimator):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.lognormal(8, 1, (500, 2)).round(), columns=["paid", "interest"])
+    frame["fees"] = rng.integers(0, 4, 500) * 0.25
+    frame["y"] = (rng.logistic(size=500) < 4 * frame.fees - 2 + frame.paid / 20_000) * 1
+    frame["total"] = frame.paid + frame.interest + frame.fees
+    found, expected = (
+        analyze(
+            {
+                "outcome": "y",
+                "predictors": ["paid", "interest", last],
+                "model": {"estimator": estimator},
+            },
+            frame,
+        ).to_dict()["model"]
+        for last in ("total", "fees")
+    )
+    assert found["converged"]
+    assert found["deviance"] == pytest.approx(expected["deviance"], rel=1e-9)
+    for key in ("estimate", "se", "low", "high", "p"):
+        own = found["coefficients"]["total"][key]
+        assert own == pytest.approx(expected["coefficients"]["fees"][key], rel=1e-4)
