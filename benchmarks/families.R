@@ -7,7 +7,7 @@ model <- reformulate(grep("^x", names(d), value = TRUE), "y")
 options(warn = -1)
 
 # `work` gives the estimates and their standard errors, of which one row is the answer.
-timed <- function(work, row, repeats = 3) {
+timed <- function(work, row, repeats = 2) {
   seconds <- Inf
   for (k in seq_len(repeats)) seconds <- min(seconds, system.time(table <- work())[["elapsed"]])
   cat("\n[", paste(format(c(seconds, table[row, ]), digits = 12), collapse = ","), "]\n")

@@ -141,10 +141,17 @@ class Feature:
 
 
 def nominal(folder: Path) -> Iterator[Contest]:
+    """Both peers stop short of the optimum, hence the tolerances."""
     from sklearn.linear_model import LogisticRegression
 
     feature = Feature(
-        "nominal", "Five nominal classes", nominal_table, "nnet::multinom", 2, compared="1: x1"
+        "nominal",
+        "Five nominal classes",
+        nominal_table,
+        "nnet::multinom",
+        2,
+        tolerance=5e-3,
+        compared="1: x1",
     )
     frame, keys = nominal_table(feature.rows)
     x, y = frame.drop(columns="y").to_numpy(), frame.y.to_numpy()

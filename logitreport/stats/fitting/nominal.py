@@ -16,6 +16,7 @@ from logitreport.stats.fitting.likelihood import Expansion
 from logitreport.stats.fitting.many_classes import ManyClasses
 
 LOG_ODDS_AT_ONCE = 48  # of each row, so that a block of rows stays in the processor's cache
+GRAM_ROWS = 4000  # in a block, so that its many small products outweigh their calls
 
 
 class _Pairs(NamedTuple):
@@ -130,7 +131,7 @@ class Nominal(ManyClasses):
             grams = _weighted_grams(self.x[rows].T, self._pair_weights(others, first, rows))
             return np.concatenate([(loss @ w)[:, None], scores, grams.reshape(fits, -1)], axis=1)
 
-        total = over_blocks(work, len(self.y), columns + fits * len(squares) // 2)
+        total = over_blocks(work, len(self.y), fits * columns * len(squares), fewest=GRAM_ROWS)
         blocks = total[:, 1 + self.width :].reshape(fits, len(squares), -1).swapaxes(1, 2) @ squares
         blocks = blocks.reshape(fits, columns, columns, self.splits, self.splits).swapaxes(2, 3)
         return [
