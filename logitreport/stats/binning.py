@@ -52,7 +52,7 @@ def _runs(columns: Sequence[FineClasses], least: float) -> tuple[Floats, Floats]
 
 def _chains(ranks: Floats, worth: Floats) -> Floats:
     """For each bin, the greatest worth of bins that end with it and never fall in rank."""
-    best, possible = worth.copy(), (worth > -np.inf).any(axis=2)
+    best, possible = worth.copy(), worth.max(axis=2) > -np.inf
     earlier = (possible * np.arange(1, len(worth) + 1)[:, None]).max(axis=0).tolist()
     later = np.where(possible.any(axis=1), possible.argmax(axis=1), len(worth)).tolist()
     for edge in range(1, len(worth) - 1):
@@ -90,9 +90,9 @@ def _edges(columns: Sequence[FineClasses], least: float) -> Bools:
     whole = np.concatenate(np.split(best[:, last], len(problems), axis=1)[: len(signs)])
     (way, start), end = np.divmod(whole.argmax(axis=0), last + 1), np.full(count, last)
     if may_turn:
-        turning = (best[..., : 2 * count] + _mirrored(best[..., 2 * count :])).reshape(-1, 2, count)
-        turning -= np.where(worth > -np.inf, worth, 0).reshape(-1, 1, count)
-        turning = turning.reshape(-1, count)
+        joined = (best[..., : 2 * count] + _mirrored(best[..., 2 * count :])).reshape(-1, 2, count)
+        joined -= np.where(worth > -np.inf, worth, 0).reshape(-1, 1, count)  # both chains have it
+        turning = joined.reshape(-1, count)
         turns = turning.max(axis=0) > whole.max(axis=0) + TURN_COST
         places = turning[:, turns].argmax(axis=0)
         start[turns], end[turns], way[turns] = np.unravel_index(places, (last + 1, last + 1, 2))

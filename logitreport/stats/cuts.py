@@ -37,7 +37,7 @@ def groups_at(cuts: Sequence[float] | Floats, values: Floats) -> Ints:
 def _decimals(wholes: Floats, exponents: Ints) -> Floats:
     """The floats that would be read from these numbers in scientific notation."""
     powers = EXACT_POWERS.take(abs(exponents), mode="clip")
-    numbers = np.where(exponents < 0, wholes / powers, wholes * powers)
+    numbers: Floats = np.where(exponents < 0, wholes / powers, wholes * powers)
     for k in np.flatnonzero(abs(exponents) >= len(EXACT_POWERS)):
         numbers[k] = float(f"{wholes[k]:.0f}e{exponents[k]}")
     return numbers

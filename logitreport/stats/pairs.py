@@ -50,7 +50,7 @@ def pair_evidence(
 
     def work(rows: slice) -> Floats:
         products = columns[left, rows] * (columns[:, rows] * roots[rows])[right]
-        return products @ products.T
+        return np.asarray(products @ products.T)
 
     moments, scores = over_blocks(work, len(misses), len(left)), columns * misses @ columns.T
     ends, found = np.cumsum([0, *sizes]), {}

@@ -84,7 +84,8 @@ class _Information:
     nearly the same proportions."""
 
     def __init__(self, rows: _White) -> None:
-        self._rows, self._shares = rows, np.zeros(len(rows.y))
+        self._rows = rows
+        self._shares: Floats = np.zeros(len(rows.y))
         self._at_unit_mean: Floats = np.empty(0)
 
     def at(self, white: Floats) -> Floats:
@@ -144,7 +145,7 @@ def shrink_large(
     for count, updates in enumerate(UPDATES):
         posterior = _Posterior(information.at(white), rows.variances)
         if count < from_empty:
-            target = white + posterior.step(rows.evaluate(white[None])[1][0])
+            target: Floats = white + posterior.step(rows.evaluate(white[None])[1][0])
         else:
             target = white = rows.mode(white, posterior.step, NEAR)
         variances = posterior.relearned(priors, target, variances, updates)

@@ -120,7 +120,7 @@ class Priors:
         return white, variances
 
     def of_columns(self, variances: Floats) -> Floats:
-        return np.append(variances / self.effects, FREE)[self.owner]
+        return np.append(variances / self.effects, FREE).take(self.owner)
 
     def times_root(self, values: Floats) -> Floats:
         """Along the last axis."""
@@ -166,7 +166,8 @@ def inverse_root(matrix: Floats) -> Floats:
     """Lower triangular R, for which R.T @ R is the inverse. It overwrites the symmetric matrix."""
     from scipy.linalg import lapack  # slow to import, and only this model needs it
 
-    factorise, invert = lapack.get_lapack_funcs(("potrf", "trtri"), (matrix,))
+    single = matrix.dtype == np.float32
+    factorise, invert = (lapack.spotrf, lapack.strtri) if single else (lapack.dpotrf, lapack.dtrtri)
     lower, failed = factorise(matrix.T, lower=1, overwrite_a=1)
     if failed:
         raise np.linalg.LinAlgError("The matrix is not positive definite.")
