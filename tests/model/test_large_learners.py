@@ -21,7 +21,7 @@ from logitreport.stats.distribution import Distribution
 from logitreport.stats.fitting import large_shrinkage
 from logitreport.stats.fitting.binomial import Binomial
 from logitreport.stats.fitting.newton import fit
-from logitreport.stats.fitting.shrinkage import Block
+from logitreport.stats.fitting.shrinkage import Block, shrink
 from logitreport.stats.pairs import SCREENED_VARIANCES, pair_evidence
 from logitreport.stats.selection.quadratic import quadratic_stepwise
 from logitreport.stats.selection.stepwise import Candidates, stepwise
@@ -55,6 +55,15 @@ def test_at_its_variances_a_large_fit_is_scikit_learns_ridge(rows, columns, dtyp
     white = np.hstack([x[:, 1:4] @ root * first, x[:, 4:] * second])
     wanted = LogisticRegression(tol=1e-10, max_iter=5000).fit(white, y, w).decision_function(white)
     assert x @ found.beta == pytest.approx(wanted, abs=5e-3)
+
+
+def test_a_fit_that_single_precision_cannot_hold_is_left_to_the_plain_method():
+    x, _, _ = correlated(0, 2000, 12)
+    x[:, 2:] = x[:, 1:2]
+    data = Binomial(x.astype(np.float32), (x[:, 1] > 0) * 1.0, np.full(2000, 1e5))
+    blocks = [Block("slope", np.array([k]), np.ones(1)) for k in range(1, 13)]
+    plain = shrink(Binomial(data.x.astype(float), data.y, data.w), blocks)
+    assert np.array_equal(large_shrinkage.shrink_large(data, blocks).beta, plain.beta)
 
 
 @pytest.mark.parametrize(
@@ -138,6 +147,8 @@ def test_groups_are_left_closed(rows):
 
 def test_round_numbers_are_those_of_decimal_arithmetic():
     def plain(above, up_to):
+        if above < 0 <= up_to:
+            return Decimal(0)
         high, size = Decimal(repr(up_to)), Decimal(repr(max(abs(above), abs(up_to))))
         steps = (Decimal(1).scaleb(size.adjusted() - k) / half for k in count() for half in (1, 2))
         numbers = ((high / step).to_integral_value(ROUND_FLOOR) * step for step in steps)

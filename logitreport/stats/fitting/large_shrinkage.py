@@ -14,7 +14,7 @@ import numpy as np
 from logitreport.stats.arrays import Floats, over_blocks, sigmoid
 from logitreport.stats.fitting.binomial import Binomial
 from logitreport.stats.fitting.newton import CLOSE_ENOUGH, descend_together
-from logitreport.stats.fitting.shrinkage import Block, Priors, Shrinkage, inverse_root
+from logitreport.stats.fitting.shrinkage import Block, Priors, Shrinkage, inverse_root, shrink
 from logitreport.stats.matrix import dense, whole_gram
 
 LARGE = 1e8  # multiplications for one information
@@ -22,6 +22,7 @@ WIDEST = 4  # columns for each row. Past this, `shrink` is faster, since it work
 # Past this total weight, the rounding errors of single precision would rival the priors.
 MOST_SINGLE_WEIGHT = 2e5
 ROUNDING = 50  # units in the last place, added to a diagonal so that copied columns can't break it
+SWAMPED = 10  # that addition, as a multiple of a prior's precision
 UPDATES = (1, 2, 3, 6)  # after each inverse. At first, all the variances move at once.
 FEW_ROWS, LINEARISED = 4, 2  # rows for each column; inverses then taken at the empty model
 APPROACHED, NEAR = 1.0, 0.1  # tolerances in deviance, before the first inverse and after each
@@ -75,7 +76,9 @@ class _White(Binomial):
             found = descend_together(self, white[None], lambda s, _: guide(s[0])[None], tolerance)
             white = found.beta[0]
             if found.converged[0]:
-                break
+                return white
+        if tolerance < NEAR:  # the others only lead the way
+            raise np.linalg.LinAlgError("The mode was not reached.")
         return white
 
 
@@ -88,15 +91,16 @@ class _Information:
         self._shares: Floats = np.zeros(len(rows.y))
         self._at_unit_mean: Floats = np.empty(0)
 
-    def at(self, white: Floats) -> Floats:
-        curvatures = self._rows.curvatures(white)
-        total = float(curvatures.sum())
-        if abs(curvatures / total - self._shares).sum() > MOST_DRIFT:
-            self._shares = curvatures / total
-            x, priors = self._rows.x, self._rows.priors
-            gram = whole_gram(x, (self._shares * len(x)).astype(x.dtype))
+    def has_drifted(self, curvatures: Floats) -> bool:
+        return bool(abs(curvatures / curvatures.sum() - self._shares).sum() > MOST_DRIFT)
+
+    def under(self, curvatures: Floats) -> Floats:
+        x, priors, mean = self._rows.x, self._rows.priors, float(curvatures.mean())
+        if self.has_drifted(curvatures):
+            self._shares = curvatures / curvatures.sum()
+            gram = whole_gram(x, (curvatures / mean).astype(x.dtype))
             self._at_unit_mean = priors.times_root(priors.times_root(gram).T)
-        return self._at_unit_mean * (total / len(curvatures))
+        return self._at_unit_mean * mean
 
 
 class _Posterior:
@@ -104,8 +108,10 @@ class _Posterior:
 
     def __init__(self, information: Floats, each: Floats) -> None:
         """It overwrites `information`."""
-        rounding = 1 + ROUNDING * np.finfo(information.dtype).eps
-        np.fill_diagonal(information, information.diagonal() * rounding + 1 / each)
+        rounding = information.diagonal() * ROUNDING * np.finfo(information.dtype).eps
+        if (rounding * each)[1:].max(initial=0) > SWAMPED:
+            raise np.linalg.LinAlgError("A prior is lost in the rounding errors.")
+        np.fill_diagonal(information, information.diagonal() + rounding + 1 / each)
         self.root, self.each = inverse_root(information), each
 
     def step(self, score: Floats) -> Floats:
@@ -127,10 +133,9 @@ class _Posterior:
         return variances
 
 
-def shrink_large(
-    data: Binomial, blocks: Sequence[Block], start: Shrinkage | None = None
+def _with_few_inverses(
+    data: Binomial, blocks: Sequence[Block], start: Shrinkage | None
 ) -> Shrinkage:
-    """`data.x` may be of single precision, and its columns have about unit variance."""
     priors = Priors(blocks, data.width)
     white, variances = priors.starting(data, start)
     each = priors.of_columns(variances)
@@ -143,11 +148,26 @@ def shrink_large(
         white = rows.mode(white, lambda score: score / diagonal, APPROACHED)
     information = _Information(rows)
     for count, updates in enumerate(UPDATES):
-        posterior = _Posterior(information.at(white), rows.variances)
+        posterior = _Posterior(information.under(rows.curvatures(white)), rows.variances)
         if count < from_empty:
             target: Floats = white + posterior.step(rows.evaluate(white[None])[1][0])
         else:
             target = white = rows.mode(white, posterior.step, NEAR)
         variances = posterior.relearned(priors, target, variances, updates)
         rows = replace(rows, variances=priors.of_columns(variances))
-    return Shrinkage(priors.coefficients(rows.mode(white, posterior.step, CLOSE_ENOUGH)), variances)
+    for _ in range(MOST_RESTARTS):  # a guide that no longer fits the rows would stop it early
+        white = rows.mode(white, posterior.step, CLOSE_ENOUGH)
+        if not information.has_drifted(curvatures := rows.curvatures(white)):
+            break
+        posterior = _Posterior(information.under(curvatures), rows.variances)
+    return Shrinkage(priors.coefficients(white), variances)
+
+
+def shrink_large(
+    data: Binomial, blocks: Sequence[Block], start: Shrinkage | None = None
+) -> Shrinkage:
+    """`data.x` may be of single precision, and its columns have about unit variance."""
+    try:
+        return _with_few_inverses(data, blocks, start)
+    except np.linalg.LinAlgError:  # as with copied columns that all but decide the outcome
+        return shrink(replace(data, x=dense(data.x).astype(float, copy=False)), blocks, start)
