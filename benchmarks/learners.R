@@ -19,7 +19,7 @@ for (name in setdiff(names(d), "y")) {
     d[[name]] <- factor(replace(x, counts[x] < 5, names(which.max(counts))))
   }
 }
-formula <- reformulate(c(sprintf("s(%s)", numbers), setdiff(names(d), c(numbers, "y"))), "y")
+formula <- reformulate(c(sprintf("s(%s, bs = \"cr\")", numbers), setdiff(names(d), c(numbers, "y"))), "y")
 
 fit <- function(rows) {
   if (task == "gam") gam(formula, binomial, d[rows, ], method = "REML")

@@ -8,7 +8,9 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -73,31 +75,48 @@ def _reports(
         yield Contest(f"{way}: {work}", peer, Timing(ours.seconds, auc), theirs, target, SAME_AUC)
 
 
-def _last_line(whole: Timing) -> list[float]:
+def _on_one_thread() -> AbstractContextManager[object]:
+    """As our BLAS is. On matrices this small, more threads slow the peers down."""
+    return patch.dict(os.environ, OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+
+
+def _mgcv(task: str, path: Path) -> Timing:
+    """Its own time for one fit, or the whole process's for `folds`."""
+    with _on_one_thread():
+        if task != "folds":
+            return r_peer(task, path, script="learners.R")
+        whole = rscript(task, path, script="learners.R", repeats=2)
+    return Timing(whole.seconds, _printed(whole)[1:])
+
+
+def _optbinning(task: str, path: Path) -> Timing:
+    python = os.environ.get("OPTBINNING_PYTHON", sys.executable)
+    with _on_one_thread():
+        whole = process(python, HERE / "optbinning_peer.py", task, path)
+    seconds, *auc = _printed(whole)
+    return Timing(whole.seconds if task == "folds" else seconds, auc)
+
+
+def _printed(whole: Timing) -> list[float]:
     return json.loads(str(whole.answer).strip().splitlines()[-1])
 
 
 def smooth(folder: Path) -> Iterator[Contest]:
     path = _credit(folder)
-    ours = _step(study(path, "y", **SMOOTH))
+    ours = _step(study(path, "y", **SMOOTH))  # it screens pairs too, though none enters
     for task, peer in (("bam", "mgcv::bam, discrete"), ("gam", "mgcv::gam")):
-        theirs = r_peer(task, path, script="learners.R")
-        yield Contest("Smooth model, credit", peer, ours, theirs, 2, SAME_AUC)
+        yield Contest("Smooth model, credit", peer, ours, _mgcv(task, path), 2, SAME_AUC)
     spec = spec_file(folder, "smooth", {"data": str(path), "outcome": "y", **SMOOTH})
-    whole = rscript("folds", path, script="learners.R", repeats=2)
-    theirs = Timing(whole.seconds, _last_line(whole)[1:])
+    theirs = _mgcv("folds", path)
     yield from _reports("smooth model, credit", spec, "bam in ten folds", theirs, (1, 2))
 
 
 def scorecard(folder: Path) -> Iterator[Contest]:
     path, work = simulated_csv(folder, 100_000, 20), "100,000 × 20"
-    peer = os.environ.get("OPTBINNING_PYTHON", sys.executable), HERE / "optbinning_peer.py"
-    seconds, *auc = _last_line(process(*peer, "fit", path))
     ours = _step(study(path, "y", **SCORECARD))
-    yield Contest(f"Scorecard, {work}", "optbinning", ours, Timing(seconds, auc), 5, SAME_AUC)
+    yield Contest(f"Scorecard, {work}", "optbinning", ours, _optbinning("fit", path), 5, SAME_AUC)
     spec = spec_file(folder, "scorecard", {"data": str(path), "outcome": "y", **SCORECARD})
-    whole = process(*peer, "folds", path)
-    theirs = Timing(whole.seconds, _last_line(whole)[1:])
+    theirs = _optbinning("folds", path)
     yield from _reports(f"scorecard, {work}", spec, "optbinning in ten folds", theirs, (5, 5))
 
 

@@ -17,7 +17,7 @@ from logitreport.stats.fitting.newton import CLOSE_ENOUGH, descend_together
 from logitreport.stats.fitting.shrinkage import Block, Priors, Shrinkage, inverse_root, shrink
 from logitreport.stats.matrix import dense, whole_gram
 
-LARGE = 1e8  # multiplications for one information
+LARGE = 5e7  # multiplications for one information
 WIDEST = 4  # columns for each row. Past this, `shrink` is faster, since it works by rows.
 # Past this total weight, the rounding errors of single precision would rival the priors.
 MOST_SINGLE_WEIGHT = 2e5
