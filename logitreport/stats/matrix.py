@@ -32,6 +32,11 @@ def take_columns(x: Matrix, columns: Ints) -> Matrix:
     return x[:, columns] if isinstance(x, np.ndarray) else x.keeping(columns)
 
 
+def beside(x: Matrix, added: Floats) -> Matrix:
+    """With these columns after its own."""
+    return np.vstack([x.T, added.T]).T if isinstance(x, np.ndarray) else x.beside(added)
+
+
 def largest_values(x: Matrix) -> Floats:
     """(p,): no value in a column is further from zero."""
     if not isinstance(x, np.ndarray):
@@ -73,7 +78,8 @@ def over_gram_blocks(work: Callable[[slice], Floats], x: Matrix) -> Floats:
     """Sum `work` over blocks of rows that suit `gram`."""
     if isinstance(x, Sparse):
         return over_blocks(work, len(x), x.full + 20, fewest=SPARSE_BLOCK)
-    return over_blocks(work, len(x), x.shape[1], fewest=max(2 * x.shape[1], 512))
+    width = x.shape[1]
+    return over_blocks(work, len(x), width, fewest=max(2 * width, 512), effort=max(width / 25, 1))
 
 
 def gram(x: Matrix, w: Floats) -> Floats:
