@@ -95,10 +95,11 @@ def shapes(folder: Path) -> Iterator[str]:
 def public(folder: Path) -> Iterator[str]:
     """The list is a seeded draw from the Rdatasets with 500 rows, 10 columns and a binary one."""
     timings, refused = {}, []
-    for own in pd.read_csv(HERE / "public_tables.csv").itertuples():
+    for own in pd.read_csv(HERE / "public_tables.csv", dtype={"event": str}).itertuples():
         name = f"`{own.table}`, {own.rows:,} × {own.columns:,}"
         try:
-            timings[name] = _run(folder, public_table(own.package, own.table), own.outcome)
+            frame = public_table(own.package, own.table)
+            timings[name] = _run(folder, frame, own.outcome, "--event", own.event)
         except RuntimeError:
             refused.append(f"`{own.table}`")
     ranked = sorted(timings, key=lambda name: timings[name].seconds)

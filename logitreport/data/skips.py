@@ -17,16 +17,20 @@ def skipped_columns(rows: Rows, variables: Mapping[str, Variable]) -> Iterator[F
     stride = slice(None, None, len(rows) // ROWS_SEARCHED + 1)
     columns = {name: rows.columns[name][stride] for name in variables}
     gaps = {name: own for name, values in columns.items() if (own := is_missing(values)).any()}
-    levels = {}
+    groups = []  # each level that isn't tiny, with its rows
     for name, values in columns.items() if gaps else ():
-        distinct, index = np.unique(values, return_inverse=True)
+        distinct, index, sizes = np.unique(values, return_inverse=True, return_counts=True)
         if variables[name].levels or len(distinct) <= 3:
-            levels[name] = distinct, index, np.bincount(index) * ~is_missing(distinct)
+            large = np.flatnonzero((sizes >= FEWEST_ROWS) & ~is_missing(distinct))
+            groups += [(name, distinct[k], np.flatnonzero(index == k)) for k in large.tolist()]
+    glances = np.array([own[:FEWEST_ROWS] for *_, own in groups], dtype=int).reshape(
+        -1, FEWEST_ROWS
+    )
     for name, blank in gaps.items():
-        for other, (distinct, index, sizes) in levels.items():
-            whole = (np.bincount(index, blank) == sizes) & (sizes >= FEWEST_ROWS)
-            if (whole := whole & (blank.mean() ** sizes < BY_CHANCE)).any():
-                value, named = distinct[whole.argmax()], variables[other].levels
+        for k in np.flatnonzero(blank[glances].all(axis=1)).tolist():
+            other, value, own = groups[k]
+            if blank[own].all() and blank.mean() ** len(own) < BY_CHANCE:
+                named = variables[other].levels
                 level = named[value] if named else number_text(value)
                 yield Finding(
                     "missing_by_design", "warning", name, {"where": other, "level": level}

@@ -1,49 +1,57 @@
 """The methods that a first spec lists: as many as suit its table's shape, and stay quick."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from logitreport.data.rows import is_missing
+from logitreport.model.fitting import QUICK_PROFILE_WORK, ROUGH_PROFILE
 from logitreport.model.imputation.imputer import usual_count
 from logitreport.model.preparation import Prepared
 from logitreport.spec.conflicts import design_conflicts
 from logitreport.spec.dump import comment, dump, flow
 from logitreport.spec.keys import Spec
+from logitreport.stats.fitting.leverage import dense_leverage_work
 
 RARE = 0.2  # of the rows
 REBALANCERS = ["weights", "oversample", "undersample", "smote", "rose"]
 # Past these, each method would slow the run. Work is rows × columns², as one pass of a fit costs.
 RIVALLED_CELLS, RIVALLED_COLUMNS = 250_000, 300
 MOST_STEPWISE_WORK = 4e10  # times the terms
-MOST_REBALANCED_WORK, MOST_SEPARATED_WORK = 1.5e8, 3e7
-MANY_COLUMNS = 100
+MOST_REBALANCED_WORK, MOST_THIN_WORK = 1.5e8, 3e7
+MANY_COLUMNS, MANY_TERMS, MOST_TERMS = 100, 50, 500
 ROWS_A_COLUMN = 1000  # with so many most terms stay, so the search is shorter from the full model
 
 
-def incomplete(prepared: Prepared) -> tuple[float, int]:
-    """The share of rows that lack a predictor, and how many predictors some row lacks."""
-    gaps = [
-        own
-        for values in prepared.dataset.rows.columns.values()
-        if (own := is_missing(values)).any()
-    ]
-    return float(np.logical_or.reduce(gaps).mean()) if gaps else 0.0, len(gaps)
+def incomplete_share(prepared: Prepared) -> float:
+    """Of the rows: those that lack a predictor."""
+    gaps = map(is_missing, prepared.dataset.rows.columns.values())
+    return float(np.mean(reduce(np.logical_or, gaps, np.zeros(1, dtype=bool))))
 
 
 def needs_the_smooth_model(spec: Spec, prepared: Prepared) -> bool:
     """Whether there are far too many columns for the rows, and the other keys allow it."""
-    if spec.for_prediction or spec.model.given("estimator") or spec.predictors is not None:
+    if (
+        spec.for_prediction
+        or "estimator" in spec.model.model_fields_set
+        or spec.predictors is not None
+    ):
         return False
     smooth = spec.model_copy(
         update={"model": spec.model.model_copy(update={"estimator": "smooth"})}
     )
-    rows, terms = prepared.dataset.rows, len(prepared.terms)
+    rows, terms, width = prepared.dataset.rows, len(prepared.terms), prepared.width
     # The outcomes are then separated completely, where Firth's fit is slow and says little.
-    is_thin = rows.rarer(rows.by_class(rows.sampling.observations)) < 2 * terms
-    is_large = terms > MANY_COLUMNS and len(rows) * terms**2 > MOST_SEPARATED_WORK
-    is_wide = prepared.width >= rows.total or bool(is_thin and is_large)
+    is_thin = rows.rarer(rows.by_class(rows.sampling.observations)) < max(2 * terms, width)
+    is_large = terms > MANY_TERMS and width > MANY_COLUMNS and len(rows) * width**2 > MOST_THIN_WORK
+    is_wide = width >= rows.total or terms > MOST_TERMS or bool(is_thin and is_large)
     return is_wide and next(design_conflicts(smooth), None) is None
+
+
+def _could_be_slow_to_profile(prepared: Prepared) -> bool:
+    rows, width = len(prepared.dataset.rows), prepared.width + 1
+    return max(ROUGH_PROFILE) * dense_leverage_work(rows, width) * width > QUICK_PROFILE_WORK
 
 
 def _is_crowded(prepared: Prepared) -> bool:
@@ -51,7 +59,7 @@ def _is_crowded(prepared: Prepared) -> bool:
 
 
 def _compared_methods(prepared: Prepared) -> list[str]:
-    share, classes = incomplete(prepared)[0], prepared.dataset.outcome.classes
+    share, classes = incomplete_share(prepared), prepared.dataset.outcome.classes
     rows = prepared.dataset.rows.total * (1 + share * usual_count(share))  # they are stacked
     columns = prepared.width * (len(classes) - 1 if classes and not classes.ordered else 1)
     if rows * columns > (5e5 if classes else 5e6) or columns > (80 if classes else 100):
@@ -104,10 +112,8 @@ def _rare_outcome_lines(keys: dict[str, Any], spec: Spec, prepared: Prepared) ->
 def method_lines(keys: dict[str, Any], spec: Spec, prepared: Prepared) -> list[str]:
     """For the keys that `keys` lacks."""
     rows, lines = prepared.dataset.rows, []
-    if "model" not in keys and not spec.for_prediction and prepared.width > MANY_COLUMNS:
-        reason = (
-            "If so many columns need Firth's penalty, Wald's intervals may stand in, for speed."
-        )
+    if "model" not in keys and not spec.for_prediction and _could_be_slow_to_profile(prepared):
+        reason = "If so large a model needs Firth's penalty, Wald's intervals may stand in."
         lines += ["", comment(reason), dump({"model": {"intervals": "auto"}})]
     if "selection" not in keys and "weights" not in keys and not spec.for_prediction:
         lines += _selection_lines(spec, prepared)

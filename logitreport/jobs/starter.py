@@ -11,11 +11,12 @@ import numpy as np
 from logitreport.data.cells.numbers import number_text
 from logitreport.data.dataset import Dataset
 from logitreport.data.reader import Reader, lacks_outcome, outcome_columns
+from logitreport.data.rows import is_missing
 from logitreport.data.study_design import SAMPLE_WORDS
 from logitreport.data.table import Table
 from logitreport.errors import Finding, InputError
 from logitreport.jobs.design_starter import DESIGN_REASONS, design_keys
-from logitreport.jobs.method_starter import incomplete, method_lines, needs_the_smooth_model
+from logitreport.jobs.method_starter import incomplete_share, method_lines, needs_the_smooth_model
 from logitreport.jobs.score_starter import score_spec
 from logitreport.model.imputation.imputer import usual_count
 from logitreport.model.preparation import Prepared, prepare
@@ -97,8 +98,10 @@ def _skipped(keys: dict[str, Any], dataset: Dataset) -> list[str]:
 
 def _imputation(prepared: Prepared) -> object:
     """Fewer than usual, where the usual number would take minutes."""
-    share, columns = incomplete(prepared)
-    work = len(prepared.dataset.rows) * (prepared.width + 20) * (columns + 5)
+    dataset, share = prepared.dataset, incomplete_share(prepared)
+    lacking = (v for n, v in dataset.variables.items() if is_missing(dataset.rows.columns[n]).any())
+    regressions = sum(2 * len(own.levels) if own.levels else 1 for own in lacking)
+    work = len(dataset.rows) * (prepared.width + 20) * (regressions + 5 + prepared.width / 10)
     affordable = max(int(IMPUTATION_WORK / work), FEWEST_IMPUTATIONS)
     return (
         "multiple"
@@ -251,7 +254,7 @@ def starter_spec(
         if design or settled or skipped or is_smooth:
             found = with_roles(skipped)
         _choose_reference(keys, found.dataset)
-        if _would_impute(keys) and incomplete(found)[0] > FEW_INCOMPLETE:
+        if _would_impute(keys) and incomplete_share(found) > FEW_INCOMPLETE:
             keys["missing"] = _imputation(found)
     except InputError as error:
         if any(isinstance(problem, KeyProblem) for problem in error.problems):

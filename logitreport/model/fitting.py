@@ -33,8 +33,9 @@ from logitreport.stats.fitting.separation import (
 from logitreport.stats.matrix import linear_predictor, whole_gram
 
 # Profiling a penalised likelihood takes about a minute, and a few seconds, at these limits.
-MOST_PROFILE_WORK, QUICK_PROFILE_WORK = 6e10, 7e9
-ROUGH_PROFILE = 5  # times the work, where many rows are separated
+MOST_PROFILE_WORK, QUICK_PROFILE_WORK = 1e11, 1e10
+ROUGH_PROFILE = 5, 15  # times the work where most rows are separated, if they are few or many
+LONG = 100  # rows a column, which are many
 
 Estimator = Literal["auto", "ml", "firth"]
 EstimatorUsed = Literal["ml", "firth", "smooth", "ridge"]
@@ -242,7 +243,8 @@ class Fitted:
 
     def _is_slow_to_profile(self, keys: ModelKeys) -> bool:
         work = self.fit.likelihood.profile_work
-        if keys.intervals != "auto" or not work > QUICK_PROFILE_WORK / ROUGH_PROFILE:
+        rough = work * ROUGH_PROFILE[len(self.design.rows) > LONG * self.parameters]
+        if keys.intervals != "auto" or rough <= QUICK_PROFILE_WORK:
             return work > MOST_PROFILE_WORK
         return work > QUICK_PROFILE_WORK or not self.unpenalised.few_separated
 
@@ -286,15 +288,27 @@ def _with_intercepts_refitted(plain: Likelihood, beta: Floats) -> Floats:
     return descend(plain, beta, np.eye(plain.width)[:, : plain.intercepts]).beta
 
 
-def _penalised_start(plain: Unpenalised, near: Fit) -> Fit | None:
+def _has_these_columns(near: Fitted, design: Design, basis: Basis) -> bool:
+    """Equal encodings may differ a little in scale, which nearly dependent columns can't bear."""
+    pairs = zip(near.encoding.codings, design.encoding.codings, strict=False)
+    alike = not basis.remainders or all(theirs is ours for theirs, ours in pairs)
+    return (
+        alike and near.encoding == design.encoding and np.array_equal(near.basis.kept, basis.kept)
+    )
+
+
+def _penalised_start(plain: Unpenalised, design: Design, near: Fitted) -> Fit | None:
     """Where columns differ, as when a fold lacks a level, it is the nearest in log-odds."""
     data = plain.likelihood
-    if not (plain.holds_no_rows_out or plain.few_separated):
+    if near.estimator != "firth" or not (plain.holds_no_rows_out or plain.few_separated):
         return None
-    if plain.same_columns or not isinstance(data, Binomial) or near.likelihood.y is not data.y:
-        return near if plain.same_columns else None
+    if plain.same_columns:
+        return near.fit
+    if not isinstance(data, Binomial) or not {*near.encoding.variables} <= {*design.rows.columns}:
+        return None
+    log_odds = near.log_odds(design.rows) - (0 if data.offset is None else data.offset)
     root = covariance_root(whole_gram(data.x, data.w))
-    return Fit(data, (data.w * (near.likelihood.x @ near.beta)) @ data.x @ root @ root.T, np.nan)
+    return Fit(data, (data.w * log_odds) @ data.x @ root @ root.T, np.nan)
 
 
 def fit_design(
@@ -305,15 +319,13 @@ def fit_design(
     basis = basis or independent_columns(design.matrix, rows.w)
     whole = Unmatched().likelihood(design)
     likelihood = whole.keeping(whole.parameters_of(basis.kept))
-    same_columns = bool(
-        near and near.encoding == design.encoding and np.array_equal(near.basis.kept, basis.kept)
-    )
+    same_columns = near is not None and _has_these_columns(near, design, basis)
     plain = Unpenalised(likelihood, basis, near.unpenalised if near else None, same_columns)
     penalised = estimator == "firth" or (
         estimator == "auto" and (is_plainly_separated(likelihood) or plain.found[1] is not None)
     )
     if penalised:
-        start = _penalised_start(plain, near.fit) if near and near.estimator == "firth" else None
+        start = _penalised_start(plain, design, near) if near else None
         chosen = fit_basis(_penalised(likelihood), basis, start, WARM if start else TIGHT)
         kept = _with_intercepts_refitted(likelihood, chosen.beta)
     else:

@@ -9,6 +9,7 @@ import numpy as np
 from logitreport.data.rows import is_missing
 from logitreport.model.terms.encoding import Design, Encoding
 from logitreport.stats.arrays import Bools, Floats, Ints, Values
+from logitreport.stats.matrix import whole_gram
 
 RIDGE = 1e-4  # of each column's variance, for columns that are dependent
 CELLS_AT_ONCE = 500_000
@@ -41,8 +42,7 @@ class Filler:
         grams = []
         for design in designs:
             w = design.rows.as_population().w
-            scaled = design.x.T * np.sqrt(w / w.sum())
-            grams.append(scaled @ scaled.T)
+            grams.append(whole_gram(design.matrix, w / w.sum()))
         gram = np.mean(grams, axis=0)
         return cls._of(gram[0], gram - np.outer(gram[0], gram[0]))
 

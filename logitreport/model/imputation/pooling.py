@@ -33,12 +33,18 @@ def each_design(design: Design) -> Iterator[Design]:
         for term in encoding.terms
         if imputed and not imputed.gaps.keys().isdisjoint(term.variables)
     }
-    for rows in design.rows.each_imputation():
-        x = design.x.copy(order="K") if lacking else design.x
+    for index, rows in enumerate(design.rows.each_imputation()):
+        if not index or not lacking:  # the design's own table
+            yield replace(design, rows=rows)
+            continue
+        if not isinstance(design.matrix, np.ndarray):
+            yield Design.of(encoding, rows)
+            continue
+        x = design.matrix.copy(order="K")
         for term, gaps in lacking.items():
             made = encoding.term_columns(term, {n: rows.columns[n][gaps] for n in term.variables})
-            for index, column in zip(encoding.blocks[term], made, strict=True):
-                x[gaps, index] = column
+            for place, column in zip(encoding.blocks[term], made, strict=True):
+                x[gaps, place] = column
         yield Design(encoding, rows, x)
 
 
@@ -47,7 +53,9 @@ def stacked(design: Design) -> Design:
     rows, gaps = design.rows, _gap_rows(design)
     if rows.imputed is None or not len(gaps):
         return design
-    count = min(rows.imputed.count, max(MOST_STACKED_CELLS // (len(gaps) * design.x.shape[1]), 1))
+    count = min(
+        rows.imputed.count, max(MOST_STACKED_CELLS // (len(gaps) * design.matrix.shape[1]), 1)
+    )
     whole = np.setdiff1d(np.arange(len(rows)), gaps)
     index = np.r_[whole, np.tile(gaps, count)]
     columns = [design.x.T.take(whole, axis=1)]
@@ -136,8 +144,8 @@ class Pooling(Unmatched):
     def fit(self, design: Design, near: Fitted | None = None) -> Fitted:
         tables = FILLER_TABLES if len(_gap_rows(design)) else 1
         filler = Filler.learn(islice(each_design(design), tables))
-        if design.rows.imputed is None:
-            return replace(super().fit(design), filler=filler)
+        if design.rows.imputed is None or (near and design.rows.imputed.count == 1):
+            return replace(super().fit(design, near), filler=filler)
         first, members = _fit_each(design, self.estimator, near, None)
         kinds = {(own.estimator, own.basis.kept.tobytes()) for own in members}
         if len(kinds) > 1:  # all need the same columns, and the penalty if any one does

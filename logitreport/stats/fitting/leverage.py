@@ -52,10 +52,14 @@ def log_determinant_and_leverage(
     return found[0], variance * row_variances(x, found[1])
 
 
+def dense_leverage_work(rows: float, columns: float) -> float:
+    return rows * columns * (columns + 100) + columns**3
+
+
 def leverage_work(x: Matrix) -> float:
     """Multiplications in one call, with slower operations counted as several."""
     if not isinstance(x, Sparse):
-        return len(x) * float(x.shape[1]) ** 2 + float(x.shape[1]) ** 3
+        return dense_leverage_work(*x.shape)
     marks = x.marks.nnz / len(x)
-    a_row = 2 * x.full**2 + 10 * marks * (2 * x.full + 2 * marks)
+    a_row = 2 * x.full * (x.full + 25) + 20 * marks * (x.full + marks)
     return len(x) * a_row + float(x.shared) ** 2 * (x.shared + 2 * x.exclusive)

@@ -225,7 +225,8 @@ class _Batch:
     def attempt(self, steps: Floats) -> None:
         """Keep each step that does no harm. The secant update learns from the others too."""
         fits, active = self.fits, self.active
-        overshoot = np.maximum(abs(steps).max(axis=1) / LONGEST_STEP, 1)
+        longest = LONGEST_STEP + abs(fits.beta[active]).max(axis=1)
+        overshoot = np.maximum(abs(steps).max(axis=1) / longest, 1)
         steps = steps * (self._length[active] / overshoot)[:, None]
         deviance, score = self.likelihood.evaluate(fits.beta[active] + steps)
         better = _is_no_worse(deviance, fits.deviance[active])
@@ -266,6 +267,18 @@ def _guided(likelihood: Likelihood, guide: Fit, is_near: bool, tolerance: float)
     return descend(likelihood, found.beta[0], tolerance=max(tolerance, FINISHED))
 
 
+def _from_the_better_start(likelihood: Likelihood, warm: Floats, tolerance: float) -> Fit:
+    """Without the few rows that it rested on, the penalty at a `warm` start can be infinite."""
+    starts = np.array([warm, likelihood.empty_start()])
+    deviances = likelihood.evaluate(starts)[0]
+    if (
+        deviances[0] < deviances[1]
+        and (found := descend(likelihood, warm, None, tolerance)).converged
+    ):
+        return found
+    return descend(likelihood, starts[1], tolerance=tolerance)
+
+
 def fit(likelihood: Likelihood, near: Fit | None = None, tolerance: float = TIGHT) -> Fit:
     """The maximum likelihood fit. `near` is a fit of the same columns to similar rows."""
     many = len(likelihood.y) >= max(MANY_ROWS, ROWS_A_PARAMETER * likelihood.width)
@@ -273,6 +286,8 @@ def fit(likelihood: Likelihood, near: Fit | None = None, tolerance: float = TIGH
         return _guided(likelihood, near, True, tolerance)
     if many and (thinned := likelihood.thinned()) is not None:
         return _guided(likelihood, fit(thinned, tolerance=ROUGH), False, tolerance)
+    if near is not None and likelihood.penalised:
+        return _from_the_better_start(likelihood, near.beta, tolerance)
     start = likelihood.empty_start() if near is None else near.beta
     return descend(likelihood, start, tolerance=tolerance)
 

@@ -60,7 +60,7 @@ def _solve_quadratic(
         active = sign[which] != 0
         active[:, :intercepts] = True
         # Each fit's own active parameters, padded with others to one length.
-        used = np.argsort(~active, axis=1, kind="stable")[:, : active.sum(axis=1).max()]
+        used = np.argsort(~active, axis=1, kind="stable")[:, : active.sum(axis=1).max(initial=1)]
         active, cells = np.take_along_axis(active, used, axis=1), (which[:, None], used)
         lines = information[fits[which, None], used]
         system = np.array([own[:, columns] for own, columns in zip(lines, used, strict=True)])
