@@ -23,13 +23,13 @@ def skipped_columns(rows: Rows, variables: Mapping[str, Variable]) -> Iterator[F
         if variables[name].levels or len(distinct) <= 3:
             large = np.flatnonzero((sizes >= FEWEST_ROWS) & ~is_missing(distinct))
             groups += [(name, distinct[k], np.flatnonzero(index == k)) for k in large.tolist()]
-    glances = np.array([own[:FEWEST_ROWS] for *_, own in groups], dtype=int).reshape(
+    glances = np.array([group[2][:FEWEST_ROWS] for group in groups], dtype=int).reshape(
         -1, FEWEST_ROWS
     )
     for name, blank in gaps.items():
         for k in np.flatnonzero(blank[glances].all(axis=1)).tolist():
-            other, value, own = groups[k]
-            if blank[own].all() and blank.mean() ** len(own) < BY_CHANCE:
+            other, value, members = groups[k]
+            if blank[members].all() and blank.mean() ** len(members) < BY_CHANCE:
                 named = variables[other].levels
                 level = named[value] if named else number_text(value)
                 yield Finding(

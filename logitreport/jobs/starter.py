@@ -242,6 +242,12 @@ def starter_spec(
 
     try:
         found = with_roles()
+        matched = design_keys(_job(keys).spec, found.dataset).get("matched")
+        if not matched and needs_the_smooth_model(_job(keys).spec, found):
+            keys["model"] = {"estimator": "smooth", **keys.get("model", {})}
+            if "exclude" not in given:  # it can use columns that are mostly missing
+                keys.pop("exclude", None)
+            found = with_roles()
         design, settled = design_keys(_job(keys).spec, found.dataset), _settled_codes(found.dataset)
         keys |= design
         if "matched" in design and "validation" not in given:
@@ -249,9 +255,7 @@ def starter_spec(
         for name, rules in settled.items():
             _add_rules(keys, name, rules)
         skipped = [] if "missing" in given else _skipped(keys, found.dataset)
-        if is_smooth := needs_the_smooth_model(_job(keys).spec, found):
-            keys["model"] = {"estimator": "smooth", **keys.get("model", {})}
-        if design or settled or skipped or is_smooth:
+        if design or settled or skipped:
             found = with_roles(skipped)
         _choose_reference(keys, found.dataset)
         if _would_impute(keys) and incomplete_share(found) > FEW_INCOMPLETE:
