@@ -28,7 +28,6 @@ FEW_ROWS, LINEARISED = 4, 2  # rows for each column; inverses then taken at the 
 APPROACHED, NEAR = 1.0, 0.1  # tolerances in deviance, before the first inverse and after each
 MOST_DRIFT = 0.4  # the sum of the changes in the rows' shares of the curvature
 MOST_RESTARTS = 5
-CACHED_CELLS = 1_500_000  # of a block of rows, which is multiplied twice
 
 
 def is_large(rows: int, width: int) -> bool:
@@ -62,7 +61,7 @@ class _White(Binomial):
             loss = (np.log1p(smaller) + np.maximum(against, 0)) @ self.w[rows]
             return np.append(-miss.astype(self.x.dtype) @ self.x[rows], 2 * loss)
 
-        total = over_blocks(work, len(self.y), self.width, fewest=CACHED_CELLS // self.width + 1)
+        total = over_blocks(work, len(self.y), 1)  # shorter blocks only stream x more slowly
         pull = white / self.variances
         return total[-1:] + white @ pull, (self.priors.times_root(total[:-1]) - pull)[None]
 
