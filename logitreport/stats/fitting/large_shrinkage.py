@@ -67,7 +67,7 @@ class _White(Binomial):
 
     def curvatures(self, white: Floats) -> Floats:
         p = sigmoid(self.log_odds(self.priors.coefficients(white)).clip(-30, 30))
-        return self.w * p * (1 - p)
+        return np.asarray(self.w * p * (1 - p))
 
     def mode(self, white: Floats, guide: Callable[[Floats], Floats], tolerance: float) -> Floats:
         """`guide` turns a score into about Newton's step."""
