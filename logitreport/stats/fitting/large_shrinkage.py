@@ -27,6 +27,7 @@ UPDATES = (1, 2, 3, 6)  # after each inverse. At first, all the variances move a
 FEW_ROWS, LINEARISED = 4, 2  # rows for each column; inverses then taken at the empty model
 APPROACHED, NEAR = 1.0, 0.1  # tolerances in deviance, before the first inverse and after each
 MOST_DRIFT = 0.4  # the sum of the changes in the rows' shares of the curvature
+MOST_GROWTH = 1e4  # of a variance, between inverses
 MOST_RESTARTS = 5
 
 
@@ -73,10 +74,10 @@ class _White(Binomial):
         """`guide` turns a score into about Newton's step."""
         for _ in range(MOST_RESTARTS):
             found = descend_together(self, white[None], lambda s, _: guide(s[0])[None], tolerance)
-            white = found.beta[0]
+            white = found.beta[0, :]
             if found.converged[0]:
                 return white
-        if tolerance < NEAR:  # the others only lead the way
+        if tolerance < APPROACHED:  # the approach only leads the way
             raise np.linalg.LinAlgError("The mode was not reached.")
         return white
 
@@ -129,6 +130,8 @@ class _Posterior:
         for _ in range(updates):
             spreads = 1 / (precisions + 1 / priors.of_columns(variances))
             variances = priors.updated(scores * spreads, precisions * spreads)
+            if not (priors.of_columns(variances) < MOST_GROWTH * self.each).all():
+                raise np.linalg.LinAlgError("A variance has outrun the inverse.")
         return variances
 
 
