@@ -30,6 +30,7 @@ class Contest:
             same = np.allclose(self.ours.answer, self.theirs.answer, rtol=self.tolerance, atol=0)
             agree = "agree" if same else f"DIFFER: {self.ours.answer}, {self.theirs.answer}"
         verdict = f"{self.target:,g}×" + ("" if ratio >= self.target else " MISSED")
+        verdict = verdict if self.target else "none"
         cells = [self.work, f"{self.ours.seconds:.3g} s", self.peer, f"{self.theirs.seconds:.3g} s"]
         return "| " + " | ".join([*cells, f"{ratio:,.1f}×", verdict, agree]) + " |"
 

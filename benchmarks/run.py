@@ -1,7 +1,7 @@
 """Times logitreport beside its peers, checks that the answers agree, and prints the ratios.
 
 Usage: python3 dev.py benchmark [NAME ...]
-Names are those of the functions below; the default is all.
+Names are those of the functions in TABLES; the default is all.
 """
 
 import json
@@ -12,6 +12,8 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
+import families
+import learners
 import numpy as np
 import pandas as pd
 from contest import Contest, spec_file, study
@@ -27,7 +29,8 @@ from measure import (
     simulated,
     simulated_csv,
 )
-from scaling import cliffs, growth
+from scaling import cliffs, growth, sources
+from shapes import JOBS, public, shapes
 
 from logitreport import analyze
 from logitreport.model.fitting import fit_design
@@ -221,11 +224,11 @@ def bootstrap(_: Path) -> Iterator[Contest]:
 def million(folder: Path) -> Iterator[Contest]:
     path = simulated_csv(folder, 1_000_000, 50)
     spec = spec_file(folder, "million", {"data": str(path), "outcome": "y"})
-    theirs = r_peer("glm", path)
+    theirs = min((r_peer("glm", path) for _ in range(3)), key=lambda timing: timing.seconds)
     peer = f"read.csv and one glm, {theirs.gigabytes:.1f} GB"
     for name, (work, arguments) in {
         "spec": ("Default report (HTML and PDF), 1,000,000 × 50 CSV", [spec]),
-        "bare": ("The same without a spec, which adds forward BIC", [path, "--outcome", "y"]),
+        "bare": ("The same without a spec, which adds backward BIC", [path, "--outcome", "y"]),
     }.items():
         run = logitreport("run", *arguments, "--out", folder / name, repeats=2)
         results = json.loads((folder / name / "results.json").read_bytes())
@@ -236,8 +239,10 @@ def million(folder: Path) -> Iterator[Contest]:
 TABLES = {
     "| Work | logitreport | Peer | Peer's time | Ratio | Target | Answers |": [
         reports, fit, subsets, forward, profile, firth, lasso, bootstrap, million,
+        *families.BENCHMARKS, *learners.BENCHMARKS,
     ],
-    "| Work | Time | Peak memory | Note |": [growth, cliffs],
+    "| Work | Time | Peak memory | Note |": [growth, sources, cliffs, public],
+    "| " + " | ".join(["Table", *JOBS]) + " |": [shapes],
 }  # fmt: skip
 
 

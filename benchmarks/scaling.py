@@ -1,6 +1,7 @@
 """Times with no peer: growth with the rows, and the jobs that could hide a cliff."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,9 +15,9 @@ def _row(work: str, timing: Timing, note: str = "") -> str:
     return f"| {work} | {timing.seconds:.3g} s | {timing.gigabytes:.2f} GB | {note} |"
 
 
-def _run(folder: Path, data: Path, *formats: str, **keys: object) -> tuple[Timing, Path]:
+def _run(folder: Path, data: Path | dict, *formats: str, **keys: object) -> tuple[Timing, Path]:
     spec = folder / "alone.yaml"
-    spec.write_text(json.dumps({"data": str(data), "outcome": "y", **keys}))
+    spec.write_text(json.dumps({"data": data, "outcome": "y", **keys}, default=str))
     options = [word for name in formats or ["html"] for word in ("--format", name)]
     return logitreport("run", spec, *options), folder / "alone-report"
 
@@ -37,6 +38,26 @@ def growth(folder: Path) -> Iterator[str]:
     options = "--out", folder / "watch", "--format", "html"
     million = simulated_csv(folder, 1_000_000, 20)
     yield _row("`monitor`, 1,000,000 × 20", logitreport("monitor", out, million, *options))
+
+
+def sources(folder: Path) -> Iterator[str]:
+    """It writes the table `benchmark` to the PostgreSQL database in BENCHMARK_POSTGRES_URL."""
+    import sqlalchemy
+
+    if not (url := os.environ.get("BENCHMARK_POSTGRES_URL")):
+        raise RuntimeError("set BENCHMARK_POSTGRES_URL")
+    path = simulated_csv(folder, 500_000, 20)
+    with sqlalchemy.create_engine(url).begin() as connection:
+        pd.read_csv(path, nrows=9)[:0].to_sql(
+            "benchmark", connection, if_exists="replace", index=False
+        )
+        with connection.connection.cursor().copy("COPY benchmark FROM STDIN CSV HEADER") as copy:
+            copy.write(path.read_bytes())
+    query = {"query": "SELECT * FROM benchmark", "url_env": "BENCHMARK_POSTGRES_URL"}
+    from_file, from_query = _run(folder, path)[0], _run(folder, query)[0]
+    yield _row("Report to HTML, 500,000 × 20 from CSV", from_file)
+    times = f"{from_query.seconds / from_file.seconds:.1f}× the row above"
+    yield _row("The same from PostgreSQL", from_query, times)
 
 
 def cliffs(folder: Path) -> Iterator[str]:

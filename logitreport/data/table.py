@@ -3,6 +3,7 @@
 import mmap
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -168,7 +169,7 @@ def _in_own_pages(column: pa.ChunkedArray) -> pa.ChunkedArray:
     for buffer in array.buffers():
         if buffer is not None and buffer.size:
             pages = mmap.mmap(-1, buffer.size, access=mmap.ACCESS_COPY)
-            pages.write(buffer)
+            np.copyto(np.frombuffer(pages, np.uint8), np.frombuffer(buffer, np.uint8))
             buffer = pa.py_buffer(pages)
         copies.append(buffer)
     return pa.chunked_array([pa.Array.from_buffers(array.type, len(array), copies)])
@@ -181,13 +182,14 @@ def _repacked(table: Table) -> Table:
 
 
 def join(batches: Iterable[Table]) -> Table:
-    packed, loose, cells, loose_bytes = list[Table](), list[Table](), 0, 0
-    for batch in batches:
-        loose.append(batch)
-        cells += len(batch) * len(batch.columns)
-        check_cells(cells, batch.name)
-        loose_bytes += sum(column.get_total_buffer_size() for column in batch.columns.values())
-        if loose_bytes > PACKED_BYTES * len(batch.columns) and len(loose) > 1:
-            packed.append(_repacked(_joined(loose)))
-            loose, loose_bytes = [], 0
-    return _joined(packed + loose)
+    packing, loose, cells, size = list[Future[Table]](), list[Table](), 0, 0
+    with ThreadPoolExecutor(1) as pool:
+        for batch in batches:
+            loose.append(batch)
+            check_cells(cells := cells + len(batch) * len(batch.columns), batch.name)
+            size += sum(column.get_total_buffer_size() for column in batch.columns.values())
+            if size > PACKED_BYTES * len(batch.columns) and len(loose) > 1:
+                wait(packing[-1:])  # or loose batches could pile up
+                packing.append(pool.submit(_repacked, _joined(loose)))
+                loose, size = [], 0
+    return _joined([own.result() for own in packing] + loose)

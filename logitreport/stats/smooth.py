@@ -1,12 +1,14 @@
 """Trends of one column against another, from all the rows, in one pass over them."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from logitreport.stats.arrays import Floats
 
 FINE_BINS = 200
+BLOCK = 65_536  # rows
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,9 @@ class Binned:
         if len(self.x) <= groups:
             return self
         middle = np.cumsum(self.w) - self.w / 2
-        return _totals((middle / self.w.sum() * groups).astype(np.intp), self.x, self.y, self.w)
+        return _means(
+            _sums((middle / self.w.sum() * groups).astype(np.intp), self.x, self.y, self.w)
+        )
 
     def smooth(self, span: float = 0.6) -> tuple[Floats, Floats]:
         """Local straight lines with tricube weights, as lowess without its robustness steps."""
@@ -42,10 +46,13 @@ class Binned:
         return at, weight @ self.y - slope * centre
 
 
-def _totals(index: np.ndarray, x: Floats, y: Floats, w: Floats) -> Binned:
-    weight, sum_x, sum_y = (np.bincount(index, values) for values in (w, w * x, w * y))
-    used = weight > 0
-    return Binned(sum_x[used] / weight[used], sum_y[used] / weight[used], weight[used] * 1.0)
+def _sums(index: np.ndarray, x: Floats, y: Floats, w: Floats, bins: int = 0) -> Floats:
+    return np.array([np.bincount(index, values, bins) for values in (w, w * x, w * y)], dtype=float)
+
+
+def _means(sums: Floats) -> Binned:
+    weight, sum_x, sum_y = sums[:, sums[0] > 0]
+    return Binned(sum_x / weight, sum_y / weight, weight)
 
 
 def binned(x: Floats, y: Floats, w: Floats) -> Binned:
@@ -57,5 +64,9 @@ def binned(x: Floats, y: Floats, w: Floats) -> Binned:
     low, high = glance[len(glance) // 200], glance[-1 - len(glance) // 200]
     if high <= low:
         low, high = x.min(), max(x.max(), x.min() + 1)
-    index = np.clip((x - low) * (FINE_BINS / (high - low)) + 1.5, 0, FINE_BINS + 2)
-    return _totals(index.astype(np.intp), x, y, w)
+
+    def sums(rows: slice) -> Floats:
+        index = np.clip((x[rows] - low) * (FINE_BINS / (high - low)) + 1.5, 0, FINE_BINS + 2)
+        return _sums(index.astype(np.intp), x[rows], y[rows], w[rows], FINE_BINS + 3)
+
+    return _means(reduce(np.add, (sums(slice(k, k + BLOCK)) for k in range(0, len(x), BLOCK))))

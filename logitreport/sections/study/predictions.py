@@ -67,7 +67,9 @@ class Predictions:
                 np.concatenate([fold.rows for fold in split.folds]),
                 np.concatenate([fold.weights for fold in split.folds]),
             )
-            self._fold = np.repeat(np.arange(self.folds), [len(f.rows) for f in split.folds])
+            self._fold = np.repeat(
+                np.arange(self.folds, dtype=np.int16), [len(f.rows) for f in split.folds]
+            )
             # Nothing predicts from these rows, so they need no copy of the predictors' columns.
             self.samples["cross_validation"] = split.train.only([]).part(self._pooled)
         self.samples |= split.holdouts

@@ -48,7 +48,7 @@ class ClassScored(Scored):
 
     @cached_property
     def _ranked(self) -> list[Scored]:
-        return [own for own in self.each if own.rankings]
+        return [own for own in self.each if own.pairs]
 
     @cached_property
     def auc(self) -> float:
@@ -84,7 +84,7 @@ def concordance(scored: ClassScored, level: float) -> Metric:
     for k in range(1, len(scored.classes)):
         rows = np.flatnonzero(scored.y <= k)
         own = replace(highest, y=(scored.y == k) * 1.0).take(rows)
-        if pairs := sum(ranking.pairs for ranking in own.rankings) if len(rows) else 0:
+        if pairs := own.pairs if len(rows) else 0:
             influence[rows] += own.auc_influence * pairs
             value, total = value + own.auc * pairs, total + pairs
     if not total:

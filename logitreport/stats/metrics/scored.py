@@ -1,6 +1,6 @@
 """Performance of predicted probabilities, with intervals."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -49,20 +49,29 @@ class Scored:
     def ranking(self) -> Ranking:
         return Ranking(self.y, self.p, self.w)
 
-    @cached_property
-    def rankings(self) -> list[Ranking]:
-        """The groups within which pairs are compared, where they hold both classes."""
+    def _rankings(self) -> Iterator[Ranking]:
+        """The groups within which pairs are compared."""
         if self.fold is None:
-            return [self.ranking] if self.ranking.pairs else []
+            yield self.ranking
+            return
         order, folds = self.ranking.order, self.fold[self.ranking.order]
         orders = (order[folds == fold] for fold in range(self.fold.max() + 1))
-        ranked = (Ranking(self.y, self.p, self.w, own) for own in orders if len(own))
-        return [ranking for ranking in ranked if ranking.pairs]
+        yield from (Ranking(self.y, self.p, self.w, own) for own in orders if len(own))
 
     @cached_property
+    def _pairs_and_auc(self) -> tuple[float, float]:
+        found = [(own.pairs, own.pairs * own.auc) for own in self._rankings() if own.pairs]
+        pairs = sum(pairs for pairs, _ in found)
+        return pairs, sum(right for _, right in found) / pairs if pairs else np.nan
+
+    @property
+    def pairs(self) -> float:
+        """Of an event and a non-event, that are compared."""
+        return self._pairs_and_auc[0]
+
+    @property
     def auc(self) -> float:
-        pairs = sum(ranking.pairs for ranking in self.rankings)
-        return sum(r.auc * r.pairs for r in self.rankings) / pairs if pairs else np.nan
+        return self._pairs_and_auc[1]
 
     @cached_property
     def auc_influence(self) -> Floats:
@@ -71,11 +80,9 @@ class Scored:
         They are centred on the pooled AUC, since a fold may hold only one event.
         """
         influence = np.zeros(len(self.y))
-        pairs = sum(ranking.pairs for ranking in self.rankings)
-        for ranking in self.rankings:
-            rows = ranking.order
-            others = np.where(self.y[rows] == 1, ranking.non_events, ranking.events)
-            influence[rows] = (ranking.placements() - self.auc) * others / pairs
+        for ranking in (own for own in self._rankings() if own.pairs):
+            others = np.where(self.y[ranking.order] == 1, ranking.non_events, ranking.events)
+            influence[ranking.order] = (ranking.placements() - self.auc) * others / self.pairs
         if not self.sampling.robust:
             size = np.where(self.y == 1, self.ranking.events, self.ranking.non_events)
             influence *= np.sqrt(size / np.maximum(size - 1, 1))
