@@ -17,7 +17,8 @@ from logitreport.stats.fitting.leverage import dense_leverage_work
 RARE = 0.2  # of the rows
 REBALANCERS = ["weights", "oversample", "undersample", "smote", "rose"]
 # Past these, each method would slow the run. Work is rows × columns², as one pass of a fit costs.
-RIVALLED_CELLS, RIVALLED_COLUMNS = 250_000, 300
+RIVALLED_CELLS = 250_000
+SMOOTHED_CELLS, FEWEST_COSTED_ROWS = 600_000, 2000  # each term has a cost however few the rows
 MOST_STEPWISE_WORK = 4e10  # times the terms
 MOST_REBALANCED_WORK, MOST_THIN_WORK = 1.5e8, 3e7
 MANY_COLUMNS, MANY_TERMS, MOST_TERMS = 100, 50, 500
@@ -41,12 +42,18 @@ def needs_the_smooth_model(spec: Spec, prepared: Prepared) -> bool:
     smooth = spec.model_copy(
         update={"model": spec.model.model_copy(update={"estimator": "smooth"})}
     )
+    is_wide = prepared.width >= prepared.dataset.rows.total or len(prepared.terms) > MOST_TERMS
+    return (is_wide or _is_large_and_thin(prepared)) and next(
+        design_conflicts(smooth), None
+    ) is None
+
+
+def _is_large_and_thin(prepared: Prepared) -> bool:
+    """Its outcomes are then separated completely, where Firth's fit is slow and says little."""
     rows, terms, width = prepared.dataset.rows, len(prepared.terms), prepared.width
-    # The outcomes are then separated completely, where Firth's fit is slow and says little.
-    is_thin = rows.rarer(rows.by_class(rows.sampling.observations)) < max(2 * terms, width)
     is_large = terms > MANY_TERMS and width > MANY_COLUMNS and len(rows) * width**2 > MOST_THIN_WORK
-    is_wide = width >= rows.total or terms > MOST_TERMS or bool(is_thin and is_large)
-    return is_wide and next(design_conflicts(smooth), None) is None
+    rarer = rows.rarer(rows.by_class(rows.sampling.observations))
+    return is_large and bool(rarer < max(2 * terms, width))
 
 
 def _could_be_slow_to_profile(prepared: Prepared) -> bool:
@@ -55,7 +62,7 @@ def _could_be_slow_to_profile(prepared: Prepared) -> bool:
 
 
 def _is_crowded(prepared: Prepared) -> bool:
-    return prepared.width >= prepared.dataset.rows.total / 2
+    return prepared.width >= prepared.dataset.rows.total / 2 or _is_large_and_thin(prepared)
 
 
 def _compared_methods(prepared: Prepared) -> list[str]:
@@ -119,7 +126,11 @@ def method_lines(keys: dict[str, Any], spec: Spec, prepared: Prepared) -> list[s
         lines += _selection_lines(spec, prepared)
     if spec.exposure is not None:
         return lines
-    quick = len(rows) * len(prepared.terms) <= RIVALLED_CELLS and prepared.width <= RIVALLED_COLUMNS
+    cells = max(len(rows), FEWEST_COSTED_ROWS) * len(prepared.terms)
+    if spec.model.is_smooth and cells >= SMOOTHED_CELLS and "validation" not in keys:
+        reason = "So large a model is slow to refit, so it has half the usual folds."
+        lines += ["", comment(reason), dump({"validation": {"folds": 5}})]
+    quick = len(rows) * len(prepared.terms) <= RIVALLED_CELLS and prepared.width <= MANY_COLUMNS
     if quick and not (spec.for_prediction or rows.classes or spec.sets or "compare" in keys):
         lines += ["", comment("Would curves and shrinkage predict better?")]
         lines.append(dump({"compare": {"smooth": {"estimator": "smooth"}}}))

@@ -126,9 +126,14 @@ class Fitted:
     @cached_property
     def blocks(self) -> dict[Term, Ints]:
         """Each term that has columns left, and where they stand among the parameters."""
-        kept = self.columns
-        found = {t: np.flatnonzero(np.isin(kept, b)) for t, b in self.encoding.blocks.items()}
+        starts = np.searchsorted(self.columns, np.arange(len(self.encoding.owners) + 1))
+        blocks = self.encoding.blocks.items()
+        found = {t: np.arange(starts[b[0]], starts[b[-1] + 1]) for t, b in blocks if len(b)}
         return {term: block for term, block in found.items() if len(block)}
+
+    @cached_property
+    def crossed(self) -> list[Term]:
+        return [term for term in self.blocks if term.crosses]
 
     def value_blocks(self, missing_levels: bool = False) -> dict[Term, Ints]:
         """The blocks without their indicators, which say nothing about a predictor's values."""

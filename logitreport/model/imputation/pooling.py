@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -76,7 +77,6 @@ class _Member:
     basis: Basis
     estimator: str
     deviance: float
-    ml_deviance: float
     converged: bool
 
     @classmethod
@@ -89,7 +89,6 @@ class _Member:
             fitted.basis,
             fitted.estimator,
             fitted.deviance,
-            fitted.ml_deviance,
             fitted.converged,
         )
 
@@ -104,9 +103,12 @@ class PooledFit(Fitted):
     def coefficients(self) -> Floats:
         return np.asarray(np.mean([own.fit.beta for own in self.members], axis=0))
 
-    @property
+    @cached_property
     def ml_deviance(self) -> float:
-        return float(np.mean([own.ml_deviance for own in self.members]))
+        if self.estimator == "ml":
+            return self.deviance
+        fits = (fit_design(own, "ml", self.inner, self.basis) for own in each_design(self.design))
+        return float(np.mean([own.ml_deviance for own in fits]))
 
     @property
     def deviance(self) -> float:

@@ -58,6 +58,18 @@ class Encoding:
         return found
 
     @cached_property
+    def _places(self) -> dict[Term, int]:
+        return {term: place for place, term in enumerate(self.terms)}
+
+    @cached_property
+    def terms_on(self) -> dict[tuple[str, ...], list[Term]]:
+        """By their variables."""
+        found: dict[tuple[str, ...], list[Term]] = {}
+        for term in self.terms:
+            found.setdefault(term.variables, []).append(term)
+        return found
+
+    @cached_property
     def variables(self) -> list[str]:
         return list(dict.fromkeys(name for term in self.terms for name in term.variables))
 
@@ -193,9 +205,10 @@ class Encoding:
         return Borrowed(raw, centres, scales)
 
     def restricted(self, terms: Iterable[Term]) -> "Encoding":
-        wanted = set(terms)
-        codings = tuple(coding for coding in self.codings if coding.term in wanted)
-        return Encoding(tuple(term for term in self.terms if term in wanted), codings)
+        wanted = sorted(
+            {term for term in terms if term in self._places}, key=self._places.__getitem__
+        )
+        return Encoding(tuple(wanted), tuple(self.coding[t] for t in wanted if t in self.coding))
 
     def columns_of(self, terms: Iterable[Term]) -> Ints:
         return np.sort(

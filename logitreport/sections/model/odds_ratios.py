@@ -109,7 +109,7 @@ def _alone(study: Study) -> dict[str, tuple[list[Statement], Ratios, dict[str, C
         terms, stated = own_terms(study, name), statements(study, name)
         if study.spec.model.is_smooth:
             return stated, [None] * len(stated), {}
-        encoding = next(e for e in encodings if terms[0] in e.terms).restricted(terms)
+        encoding = next(e for e in encodings if terms[0] in e.blocks).restricted(terms)
         fitted, estimates = study.fit.side_fit(
             name, lambda: Design.of(encoding, _collapsed(study.train.only([name]), name))
         )
@@ -260,7 +260,7 @@ def compute(study: Study) -> dict[str, PredictorRatios]:
         name: PredictorRatios(
             tested.get(name),
             absence_tests.get(name),
-            [t.name for t in final.blocks if t.crosses and name in t.variables],
+            [t.name for t in final.crossed if name in t.variables],
             _at_zero(study, name),
             _rows(
                 study,

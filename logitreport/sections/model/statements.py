@@ -36,14 +36,12 @@ class Statement:
 
 def own_terms(study: Study, name: str) -> list[Term]:
     """A predictor's terms, as the final model has them if it does, without interactions."""
-    for terms in (study.fit.final.encoding.terms, study.terms):
-        if own := [term for term in terms if term.variables == (name,)]:
-            return own
-    return []
+    final, full = study.fit.final.encoding, study.fit.trained.full.encoding
+    return final.terms_on.get((name,)) or full.terms_on.get((name,), [])
 
 
 def partners(fitted: Fitted, name: str) -> list[str]:
-    crossed = (t for t in fitted.blocks if t.crosses and name in t.variables)
+    crossed = (t for t in fitted.crossed if name in t.variables)
     return list(dict.fromkeys(other for t in crossed for other in t.variables if other != name))
 
 

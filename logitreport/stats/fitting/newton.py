@@ -5,7 +5,7 @@ Tolerances bound the Newton decrement, step · score, which is the deviance that
 model says is left to gain.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -28,7 +28,7 @@ MEMORY = 12  # steps that the secant update remembers
 NUDGE = 1e-3  # standard errors
 PLAUSIBLE_CURVATURE = 0.1, 10.0  # with a penalty, as multiples of the information
 
-MOST_SHARED_STEPS = 30
+MOST_SHARED_STEPS, SHARED_MEMORY = 30, 30
 SHORTEST_SHARED_STEP = 0.01  # as a share of the step proposed
 
 MANY_ROWS, ROWS_A_PARAMETER = 60_000, 200  # past both, a thinned fit guides the whole
@@ -80,6 +80,7 @@ class Fits:
     score: Floats
     converged: Bools
     trusted: Floats  # the decrement of the last step, which is taken without a look
+    history: History
 
 
 def _ridged(information: Floats) -> Floats:
@@ -196,17 +197,16 @@ def descend(
 class _Batch:
     """Fits that share each pass over the rows. `active` lists those that are still going."""
 
-    def __init__(self, likelihood: Likelihood, starts: Floats) -> None:
+    def __init__(self, likelihood: Likelihood, starts: Floats, history: History) -> None:
         self.likelihood = likelihood
         converged, trusted = np.zeros(len(starts), bool), np.zeros(len(starts))
-        self.fits = Fits(starts.copy(), *likelihood.evaluate(starts), converged, trusted)
+        self.fits = Fits(starts.copy(), *likelihood.evaluate(starts), converged, trusted, history)
         self.active = np.flatnonzero(np.isfinite(self.fits.deviance))
         self._length = np.ones(len(starts))  # of the next step, halved after each failure
-        self._history: History = []
 
     def directions(self, precondition: Preconditioner) -> Floats:
         active = self.active
-        recent = [(move[active], change[active]) for move, change in self._history]
+        recent = [(move[active], change[active]) for move, change in self.fits.history]
         return _secant_step(self.fits.score[active], recent, lambda g: precondition(g, active))
 
     def retire(self, steps: Floats, tolerance: Floats) -> Floats:
@@ -232,7 +232,7 @@ class _Batch:
         better = _is_no_worse(deviance, fits.deviance[active])
         move, change = np.zeros_like(fits.beta), np.zeros_like(fits.beta)
         move[active], change[active] = steps, fits.score[active] - score
-        self._history = [*self._history[-MEMORY:], (move, change)]
+        fits.history[:] = [*fits.history[-SHARED_MEMORY:], (move, change)]
         self._length[active] = np.where(better, 1, self._length[active] / 2)
         moved = active[better]
         fits.beta[moved] += steps[better]
@@ -240,14 +240,18 @@ class _Batch:
 
 
 def descend_together(
-    likelihood: Likelihood, starts: Floats, precondition: Preconditioner, tolerance: Floats | float
+    likelihood: Likelihood,
+    starts: Floats,
+    precondition: Preconditioner,
+    tolerance: Floats | float,
+    history: Sequence[tuple[Floats, Floats]] = (),
 ) -> Fits:
     """Many fits from `starts` (k, p), near a known one whose curvature they borrow.
 
     `precondition(scores, which)` turns scores into steps. Fits that it doesn't bring home
-    are marked, for the caller to finish with `descend`.
+    are marked, for the caller to finish with `descend`. `history` is that of like fits.
     """
-    batch, limits = _Batch(likelihood, starts), np.broadcast_to(tolerance, len(starts))
+    batch, limits = _Batch(likelihood, starts, [*history]), np.broadcast_to(tolerance, len(starts))
     for _ in range(MOST_SHARED_STEPS):
         steps = batch.retire(batch.directions(precondition), limits)
         if not len(steps):

@@ -7,12 +7,12 @@ import numpy as np
 from logitreport.stats.arrays import Floats, Ints, row_dots
 from logitreport.stats.fitting.conditioning import Conditioned, as_fitted
 from logitreport.stats.fitting.likelihood import Likelihood
-from logitreport.stats.fitting.newton import Fit, Fits, descend, descend_together
+from logitreport.stats.fitting.newton import Fit, Fits, History, descend, descend_together
 
 OTHER_PEAK = 0.01  # in deviance
 # The decrements below which a refit takes its last step on trust. That leaves a tenth as error.
 CLOSELY, LOOSELY = 2e-5, 0.05
-LAST_STEP, LAST_HALVING = 4e-3, 1e-5  # standard errors
+LAST_STEP, LAST_HALVING = 0.015, 1e-5  # standard errors
 MOST_ROUNDS = 60
 
 
@@ -34,7 +34,12 @@ def _guiding_root(fit: Fit, count: int) -> Floats:
 
 
 def refit_holding(
-    fit: Fit, root: Floats, held: Sequence[Floats], starts: Floats, tolerance: Floats | float
+    fit: Fit,
+    root: Floats,
+    held: Sequence[Floats],
+    starts: Floats,
+    tolerance: Floats | float,
+    history: Sequence[tuple[Floats, Floats]] = (),
 ) -> Fits:
     """Refit from each start, keeping `held[k] @ beta` at the value that it has there."""
     blocked = np.zeros((len(held), max(map(len, held)), len(fit.beta)))
@@ -48,7 +53,7 @@ def refit_holding(
         white -= np.einsum("kd,kdp->kp", np.einsum("kdp,kp->kd", along, white), along)
         return white @ root.T
 
-    fits = descend_together(fit.likelihood, starts, precondition, tolerance)
+    fits = descend_together(fit.likelihood, starts, precondition, tolerance, history)
     for k in np.flatnonzero(~fits.converged).tolist():
         free = np.linalg.qr(held[k].T, mode="complete")[0][:, len(held[k]) :]
         if free.size:
@@ -107,12 +112,15 @@ def profile_bounds(fit: Fit, contrasts: Floats, z: float) -> tuple[Floats, Float
     chord, distance = white @ root.T / (se**2)[:, None], z * se
     inside, outside = np.zeros(len(se)), np.full(len(se), np.inf)
     active, tolerance = np.arange(len(se)), np.full(len(se), LOOSELY)
+    history: History = []
     for _ in range(MOST_ROUNDS):
         if not len(active):
             break
         now, scale = distance[active], np.minimum(se, distance)[active]
         starts = fit.beta + chord[active] * now[:, None]
-        fits = refit_holding(fit, root, list(signed[active, None]), starts, tolerance[active])
+        fits = refit_holding(
+            fit, root, list(signed[active, None]), starts, tolerance[active], history
+        )
         chord[active] = (fits.beta - fit.beta) / now[:, None]
         rise = np.maximum(fits.deviance - fit.deviance, 0)
         is_exact = fits.trusted <= CLOSELY
@@ -130,7 +138,8 @@ def profile_bounds(fit: Fit, contrasts: Floats, z: float) -> tuple[Floats, Float
         )
         close = np.where(sound, LAST_STEP, LAST_HALVING)
         tolerance[active] = np.clip(sound * moved**2 / 10, CLOSELY, LOOSELY)
-        active = active[(moved > close) | ~is_exact]
+        going = (moved > close) | ~is_exact
+        active, history = active[going], [(a[going], b[going]) for a, b in fits.history]
     distance[active] = np.nan
     estimate = contrasts @ fit.beta
     return estimate - distance[: len(contrasts)], estimate + distance[len(contrasts) :]
