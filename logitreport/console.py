@@ -52,6 +52,11 @@ class Console:
         except Exception as error:
             if os.environ.get("LOGITREPORT_DEBUG"):
                 raise
+            cause: BaseException | None = error
+            while isinstance(cause, Exception):
+                cause = cause.__context__
+            if cause is not None:  # a signal stopped the run, and a library failed as it unwound
+                raise cause from None
             status = 1
             if isinstance(error, LogitReportError):
                 message, status = str(error), error.exit_status

@@ -42,7 +42,7 @@ def test_fit_and_covariance_match_statsmodels(rows):
     np.testing.assert_allclose(np.sqrt(ours.covariance.diagonal()), theirs.bse, rtol=1e-5)
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(60))
 def test_profile_bounds_and_tests_match_a_general_optimiser(seed):
     data = problem(seed, rows=40, strength=1 + seed % 3)
     fitted = fit(data)

@@ -89,3 +89,16 @@ def test_the_lasso_path_matches_scikit_learn(seed):
         strength = 1 / (200 * path.penalties[index])
         model = LogisticRegression(C=strength, l1_ratio=1, solver="saga", tol=1e-10, max_iter=9999)
         np.testing.assert_allclose(path.beta[index, 1:], model.fit(x, y).coef_[0], atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_screening_leaves_a_wide_lasso_path_unchanged(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    x, w = rng.normal(size=(60, 170)) + rng.normal(size=(60, 1)), np.ones(60)
+    data = Binomial(np.column_stack([w, x]), (rng.logistic(size=60) < x[:, 0] - x[:, 1]) * 1.0, w)
+    folds = folds_from_labels(np.arange(60) % 3, w, 3)
+    screened = cross_validated_lasso(data, folds, "deviance")
+    monkeypatch.setattr("logitreport.stats.selection.lasso.MANY_PARAMETERS", 1000)
+    whole = cross_validated_lasso(data, folds, "deviance")
+    np.testing.assert_allclose(screened.beta, whole.beta, atol=1e-3)
+    np.testing.assert_allclose(screened.error, whole.error, rtol=1e-3)

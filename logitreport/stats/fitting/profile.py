@@ -123,14 +123,14 @@ def profile_bounds(fit: Fit, contrasts: Floats, z: float) -> tuple[Floats, Float
         )
         chord[active] = (fits.beta - fit.beta) / now[:, None]
         rise = np.maximum(fits.deviance - fit.deviance, 0)
-        is_exact = fits.trusted <= CLOSELY
-        is_sure = is_exact | (abs(rise - z**2) > 10 * fits.trusted)
-        inside[active] = np.where(is_sure & (rise < z**2), now, inside[active])
-        outside[active] = np.where(is_sure & ~(rise < z**2), now, outside[active])
+        is_exact, is_inside = fits.trusted <= CLOSELY, rise < z**2
+        least = np.where(is_inside, now, inside[active])
+        most = np.where(is_inside, outside[active], now)
+        # A loose refit can be far from the profile where that is flat, so it sets no lasting limit.
+        inside[active[is_exact]], outside[active[is_exact]] = least[is_exact], most[is_exact]
 
         slope = -row_dots(fits.score, chord[active])
-        step = _step_to_bound(now, rise, slope, se[active], z)
-        proposed, (least, most) = now + step, (inside[active], outside[active])
+        proposed = now + _step_to_bound(now, rise, slope, se[active], z)
         sound = (proposed >= least) & (proposed <= np.minimum(most, 4 * now))
         distance[active] = np.where(sound, proposed, np.minimum((least + most) / 2, 2 * now))
         moved = np.maximum(
