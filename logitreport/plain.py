@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import fields, is_dataclass
-from typing import Any, SupportsFloat
+from functools import cache
+from typing import Any, SupportsFloat, cast
 
 import numpy as np
 
@@ -14,6 +15,21 @@ PAGE_ONLY = {"page_only": True}
 def stored_as(key: str) -> dict[str, str]:
     """Field metadata for a name that a stored format has fixed."""
     return {"stored_as": key}
+
+
+@cache
+def _layout(kind: type, for_page: bool) -> list[tuple[str, str | None]]:
+    """The fields to write, each with its key, or None if its own keys join its parent's."""
+    return [
+        (
+            own.name,
+            None
+            if "inline" in own.metadata and not for_page
+            else own.metadata.get("stored_as", own.name),
+        )
+        for own in fields(kind)
+        if for_page or not own.metadata.get("page_only")
+    ]
 
 
 def to_plain(value: object, for_page: bool = False) -> Any:
@@ -35,14 +51,12 @@ def to_plain(value: object, for_page: bool = False) -> Any:
     if not is_dataclass(value):
         raise TypeError(f"expected a result, received {type(value).__name__}")
     plain: dict[str, Any] = {}
-    for field in fields(value):
-        if field.metadata.get("page_only") and not for_page:
-            continue
-        item = to_plain(getattr(value, field.name), for_page)
-        if field.metadata.get("inline") and not for_page:
+    for name, key in _layout(cast(type, type(value)), for_page):
+        item = to_plain(getattr(value, name), for_page)
+        if key is None:
             plain |= item
         else:
-            plain[field.metadata.get("stored_as", field.name)] = item
+            plain[key] = item
     return plain
 
 

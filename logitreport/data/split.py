@@ -10,6 +10,7 @@ from logitreport.data.dataset import Dataset
 from logitreport.data.rows import Rows
 from logitreport.data.study_design import SAMPLES
 from logitreport.errors import Finding, InputError, listing
+from logitreport.spec.keys import Spec
 from logitreport.spec.load import Job
 from logitreport.stats.arrays import Ints
 from logitreport.stats.resample import Fold, folds_from_labels, partition
@@ -88,6 +89,11 @@ def _shared_clusters(groups: list[Ints]) -> int:
     return int((np.bincount(np.concatenate([np.unique(group) for group in groups])) > 1).sum())
 
 
+def _usual_folds(spec: Spec) -> int:
+    """An exposure's model is seldom used to predict, so its folds needn't cost as much."""
+    return DEFAULT_FOLDS if spec.exposure is None else DEFAULT_FOLDS // 2
+
+
 def split_rows(job: Job, dataset: Dataset) -> Split:
     spec, keys = job.spec, job.spec.validation
     name = dataset.outcome.name
@@ -133,7 +139,7 @@ def split_rows(job: Job, dataset: Dataset) -> Split:
     needed = needed and train.sets is None
     folds = []
     if needed or keys.given("folds", "fold_column"):
-        asked, labels = keys.folds or DEFAULT_FOLDS, train.roles.fold
+        asked, labels = keys.folds or _usual_folds(spec), train.roles.fold
         folds = make_folds(train, asked, labels, random_stream(spec.seed, "folds"))
         if labels is None and len(folds) < asked and spec.exposure is None:
             figures = {"asked": asked, "folds": len(folds)}

@@ -62,7 +62,7 @@ def _could_be_slow_to_profile(prepared: Prepared) -> bool:
 
 
 def _is_crowded(prepared: Prepared) -> bool:
-    return prepared.width >= prepared.dataset.rows.total / 2 or _is_large_and_thin(prepared)
+    return prepared.width >= prepared.dataset.rows.total / 2
 
 
 def _compared_methods(prepared: Prepared) -> list[str]:

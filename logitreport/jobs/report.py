@@ -6,6 +6,7 @@ import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from html import escape
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, get_args
 
 import numpy as np
+from pydantic_core import to_json
 
 from logitreport.document.language import catalogue
 from logitreport.document.tables import Table
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
 
 
 def json_bytes(value: object) -> bytes:
-    return (json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n").encode()
+    return to_json(value, indent=1) + b"\n"
 
 
 def checked_formats(formats: Collection[str] | None, spec: Spec) -> list[str]:
@@ -151,15 +153,23 @@ class Report(ABC):
     def __repr__(self) -> str:
         return "\n".join(line.text for line in self.closing_lines())
 
+    def _stored(self) -> tuple[dict[str, bytes], str]:
+        """The files that need no rendering, and a digest of what the results say."""
+        results = self.to_dict()
+        files = {"results.json": json_bytes(results), **self.other_files()}
+        results.pop("run")
+        return files, hashlib.sha256(json.dumps(results).encode()).hexdigest()
+
     def write(
         self, directory: Path, formats: Collection[str], press: Press
     ) -> tuple[list[Path], list[str]]:
         """The files written, and notices about them."""
-        files, notices = press.render(self._request(), formats)
-        results = self.to_dict()
-        files |= {"results.json": json_bytes(results), **self.other_files()}
-        results.pop("run")
-        about = hashlib.sha256(json.dumps(results).encode()).hexdigest()
+        request = self._request()
+        with ThreadPoolExecutor(1) as pool:  # while another process renders
+            storing = pool.submit(self._stored)
+            files, notices = press.render(request, formats)
+        stored, about = storing.result()
+        files |= stored
         offered = self.suggestion.file(directory) if self.suggestion else {}
         return publish(directory, files, self.kind, about, offered), notices
 

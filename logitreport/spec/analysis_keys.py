@@ -125,7 +125,9 @@ class ValidationKeys(Keys):
     column: Text | None = key(None, "A column holding `train`, `test` and perhaps `validation`.")
     date: Text | None = key(None, "A date column; rows from `test_from` on are the test.")
     test_from: Text | None = key(None, "The first day of the test, as YYYY-MM-DD.")
-    folds: int | None = key(None, "Folds of cross-validation. The default is 10.", ge=2, le=100)
+    folds: int | None = key(
+        None, "Folds of cross-validation. The default is 10, or 5 with `exposure`.", ge=2, le=100
+    )
     fold_column: Text | None = key(None, "A column that assigns the folds.")
     bootstrap: int = key(0, "Bootstrap draws for the optimism correction.", ge=0, le=10_000)
 

@@ -16,6 +16,7 @@ from logitreport.sections.study.study import Study
 from logitreport.stats.arrays import Floats, Ints, weighted_mean
 
 # A matrix of this width adds about a megabyte to the page.
+MOST_FIELDS = 100  # that anyone would fill in, unless the spec lists the section
 WIDEST_MATRIX = 300
 
 Triangle = list[Floats]  # the rows of a symmetric matrix, up to its diagonal
@@ -125,7 +126,8 @@ def compute(study: Study) -> Calculator:
 
 
 def is_wanted(study: Study) -> bool:
-    return study.shows("calculator") and bool(study.fit.final.variables)
+    count, is_listed = len(study.fit.final.variables), study.spec.output.sections is not None
+    return study.shows("calculator") and count > 0 and (count <= MOST_FIELDS or is_listed)
 
 
 CALCULATOR = Part(compute, applies=is_wanted)
