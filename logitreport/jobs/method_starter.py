@@ -16,7 +16,7 @@ from logitreport.stats.fitting.leverage import dense_leverage_work
 
 RARE = 0.2  # of the rows
 REBALANCERS = ["weights", "oversample", "undersample", "smote", "rose"]
-# Past these, each method would slow the run. Work is rows × columns², as one pass of a fit costs.
+# Past these, each method would slow the run. Cells are rows × terms, and work is rows × columns².
 RIVALLED_CELLS = 250_000
 SMOOTHED_CELLS, FEWEST_COSTED_ROWS = 600_000, 2000  # each term has a cost however few the rows
 MOST_STEPWISE_WORK = 4e10  # times the terms
@@ -33,19 +33,12 @@ def incomplete_share(prepared: Prepared) -> float:
 
 def needs_the_smooth_model(spec: Spec, prepared: Prepared) -> bool:
     """Whether there are far too many columns for the rows, and the other keys allow it."""
-    if (
-        spec.for_prediction
-        or "estimator" in spec.model.model_fields_set
-        or spec.predictors is not None
-    ):
-        return False
-    smooth = spec.model_copy(
-        update={"model": spec.model.model_copy(update={"estimator": "smooth"})}
-    )
+    is_chosen = spec.for_prediction or "estimator" in spec.model.model_fields_set
     is_wide = prepared.width >= prepared.dataset.rows.total or len(prepared.terms) > MOST_TERMS
-    return (is_wide or _is_large_and_thin(prepared)) and next(
-        design_conflicts(smooth), None
-    ) is None
+    if is_chosen or spec.predictors is not None or not (is_wide or _is_large_and_thin(prepared)):
+        return False
+    model = spec.model.model_copy(update={"estimator": "smooth"})
+    return not any(design_conflicts(spec.model_copy(update={"model": model})))
 
 
 def _is_large_and_thin(prepared: Prepared) -> bool:
@@ -56,9 +49,11 @@ def _is_large_and_thin(prepared: Prepared) -> bool:
     return is_large and bool(rarer < max(2 * terms, width))
 
 
-def _could_be_slow_to_profile(prepared: Prepared) -> bool:
-    rows, width = len(prepared.dataset.rows), prepared.width + 1
-    return max(ROUGH_PROFILE) * dense_leverage_work(rows, width) * width > QUICK_PROFILE_WORK
+def _could_be_slow_to_profile(spec: Spec, prepared: Prepared) -> bool:
+    rows, width = prepared.dataset.rows, prepared.width + 1
+    profiled = not (spec.for_prediction or rows.sampling.robust or spec.missing.kind == "multiple")
+    work = max(ROUGH_PROFILE) * dense_leverage_work(len(rows), width) * width
+    return profiled and work > QUICK_PROFILE_WORK
 
 
 def _is_crowded(prepared: Prepared) -> bool:
@@ -119,7 +114,7 @@ def _rare_outcome_lines(keys: dict[str, Any], spec: Spec, prepared: Prepared) ->
 def method_lines(keys: dict[str, Any], spec: Spec, prepared: Prepared) -> list[str]:
     """For the keys that `keys` lacks."""
     rows, lines = prepared.dataset.rows, []
-    if "model" not in keys and not spec.for_prediction and _could_be_slow_to_profile(prepared):
+    if "model" not in keys and _could_be_slow_to_profile(spec, prepared):
         reason = "If so large a model needs Firth's penalty, Wald's intervals may stand in."
         lines += ["", comment(reason), dump({"model": {"intervals": "auto"}})]
     if "selection" not in keys and "weights" not in keys and not spec.for_prediction:

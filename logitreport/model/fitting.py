@@ -319,7 +319,7 @@ def _penalised_start(plain: Unpenalised, design: Design, near: Fitted) -> Fit | 
 def fit_design(
     design: Design, estimator: Estimator, near: Fitted | None = None, basis: Basis | None = None
 ) -> Fitted:
-    """`near` speeds the fit up if it has the same columns, and never changes the answer."""
+    """`near`, a fit to the same rows weighted or imputed otherwise, only speeds this one up."""
     rows = design.rows
     basis = basis or independent_columns(design.matrix, rows.w)
     whole = Unmatched().likelihood(design)

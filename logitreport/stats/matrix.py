@@ -23,6 +23,12 @@ def dense(x: Matrix) -> Floats:
     return x if isinstance(x, np.ndarray) else x.dense
 
 
+def dense_rows(x: Matrix, rows: slice) -> Floats:
+    """Unlike `dense`, it keeps no copy."""
+    block = x[rows]
+    return block.columns(np.arange(x.shape[1])) if isinstance(block, Sparse) else dense(block)
+
+
 def take_rows(x: Matrix, rows: Ints | Bools) -> Matrix:
     """An array stays in column order."""
     return x.T[:, rows].T if isinstance(x, np.ndarray) else x[rows]

@@ -21,7 +21,7 @@ from logitreport.sections.study.study import Study
 from logitreport.spec.keys import OWN_MODELS
 from logitreport.stats.arrays import over_blocks, weighted_mean
 from logitreport.stats.fitting.estimates import Test
-from logitreport.stats.matrix import dense
+from logitreport.stats.matrix import dense_rows
 from logitreport.stats.metrics.scored import Difference, Metric, auc_difference
 
 RANK_METRICS = ("auc", "average_precision", "ks")
@@ -59,7 +59,7 @@ def _spans(large: Fitted, small: Fitted) -> bool:
     wide, narrow = large.ml.likelihood.x, small.ml.likelihood.x
 
     def products(rows: slice) -> np.ndarray:
-        both = np.hstack([dense(wide[rows]), dense(narrow[rows])])
+        both = np.hstack([dense_rows(wide, rows), dense_rows(narrow, rows)])
         return both.T @ both
 
     gram, k = over_blocks(products, len(wide), wide.shape[1] * 2), wide.shape[1]

@@ -178,7 +178,8 @@ def findings(study: Study, model: FinalModel) -> Iterator[Finding]:
         return
     if any(own.binning for own in study.fit.final.encoding.codings):
         yield Finding("learned_bins", "warning")
-    if not (study.fit.inference.by_likelihood or study.train.sampling.robust):
+    always_wald = study.train.sampling.robust or model.imputations
+    if not (study.fit.inference.by_likelihood or always_wald):
         yield Finding("wald_intervals", "note")
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from logitreport.stats.arrays import Floats, Ints
-from logitreport.stats.matrix import Matrix, dense, gram, over_gram_blocks
+from logitreport.stats.matrix import Matrix, dense_rows, gram, over_gram_blocks
 
 # The share of a column's sum of squares that earlier columns must leave unexplained.
 UNEXPLAINED = 1e-11
@@ -43,7 +43,9 @@ def _gram(x: Matrix, w: Floats) -> Floats:
         block, used = x[rows], (w[rows] > 0) * 1.0
         sums = gram(block, used)
         if sums.diagonal().max(initial=0) > WILD**2 * len(block):
-            sums = gram(block, used / np.maximum(abs(dense(block)).max(axis=1) / WILD, 1) ** 2)
+            sums = gram(
+                block, used / np.maximum(abs(dense_rows(x, rows)).max(axis=1) / WILD, 1) ** 2
+            )
         return sums
 
     return over_gram_blocks(work, x)

@@ -15,7 +15,7 @@ import numpy as np
 from logitreport.stats.arrays import Floats, Ints, over_blocks, row_dots
 from logitreport.stats.fitting.likelihood import Likelihood, Measure
 from logitreport.stats.fitting.newton import fit_empty
-from logitreport.stats.matrix import dense
+from logitreport.stats.matrix import dense_rows
 from logitreport.stats.resample import Fold
 from logitreport.stats.selection.groups import GroupPenalty
 
@@ -194,7 +194,7 @@ def _unit_costs(likelihood: Likelihood, weights: Floats) -> Floats:
     """
 
     def moments(rows: slice) -> Floats:
-        x = dense(likelihood.x[rows])
+        x = dense_rows(likelihood.x, rows)
         return np.array([weights[:, rows] @ x, weights[:, rows] @ x**2])
 
     totals = weights.sum(axis=1, keepdims=True)
