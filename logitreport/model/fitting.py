@@ -326,10 +326,12 @@ def fit_design(
     likelihood = whole.keeping(whole.parameters_of(basis.kept))
     same_columns = near is not None and _has_these_columns(near, design, basis)
     plain = Unpenalised(likelihood, basis, near.unpenalised if near else None, same_columns)
-    penalised = estimator == "firth" or (
-        estimator == "auto" and (is_plainly_separated(likelihood) or plain.found[1] is not None)
-    )
-    if penalised:
+
+    def is_separated() -> bool:
+        likely = near is None or near.estimator == "firth"
+        return (likely and is_plainly_separated(likelihood)) or plain.found[1] is not None
+
+    if estimator == "firth" or (estimator == "auto" and is_separated()):
         start = _penalised_start(plain, design, near) if near else None
         chosen = fit_basis(_penalised(likelihood), basis, start, WARM if start else TIGHT)
         kept = _with_intercepts_refitted(likelihood, chosen.beta)

@@ -57,11 +57,12 @@ def times(x: Matrix, betas: Floats) -> Floats:
 
 def times_columns(x: Matrix, columns: Ints, beta: Floats) -> Floats:
     """`x[:, columns] @ beta`, without a copy of them."""
-    if not isinstance(x, np.ndarray):
+    if isinstance(x, Borrowed):
         return x.keeping(columns) @ beta
-    padded = np.zeros((columns[-1] + 1 - columns[0], *beta.shape[1:]), beta.dtype)
-    padded[columns - columns[0]] = beta
-    return x[:, columns[0] : columns[-1] + 1] @ padded
+    span = slice(columns[0], columns[-1] + 1)
+    padded = np.zeros((x.shape[1], *beta.shape[1:]), beta.dtype)
+    padded[columns] = beta
+    return x @ padded if isinstance(x, Sparse) else x[:, span] @ padded[span]
 
 
 def linear_predictor(x: Matrix, beta: Floats, offset: Floats | None = None) -> Floats:

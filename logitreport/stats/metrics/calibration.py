@@ -10,6 +10,7 @@ from logitreport.stats.borrowed import MOST_COPIED_CELLS, Borrowed
 from logitreport.stats.distribution import Distribution
 from logitreport.stats.fitting.binomial import Binomial
 from logitreport.stats.fitting.newton import Fit, descend, fit
+from logitreport.stats.matrix import Matrix
 from logitreport.stats.uncertainty import Sampling, p_value
 
 # Limiting predictions have infinite log-odds; R's fitted values stop about here too.
@@ -42,9 +43,10 @@ def slope(
     """The calibration slope, with an intercept for each fold, and its variance."""
     count = 1 if fold is None else int(fold.max()) + 1
     folds = [np.asarray(fold == k) for k in range(1, count)]
-    columns = [np.broadcast_to(1.0, len(y)), *folds, np.clip(log_odds, -LIMIT, LIMIT)]
-    x = Borrowed(columns, np.zeros(count + 1), np.ones(count + 1))
-    data = Binomial(x if x.size > MOST_COPIED_CELLS else x.dense, y, sampling.w)
+    columns = [np.ones(len(y), dtype=bool), *folds, np.clip(log_odds, -LIMIT, LIMIT)]
+    x: Matrix = Borrowed(columns, np.zeros(count + 1), np.ones(count + 1))
+    x = x if x.size > MOST_COPIED_CELLS else np.array(columns, dtype=float).T
+    data = Binomial(x, y, sampling.w)
     ideal = np.zeros(count + 1)
     ideal[-1] = 1
     fitted = fit(data, Fit(data, ideal, np.nan), tolerance=tolerance)
