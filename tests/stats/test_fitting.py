@@ -84,3 +84,11 @@ def test_the_later_of_dependent_parameters_is_dropped():
     basis = independent_columns(wide, np.ones(len(x)))
     assert basis.kept.tolist() == [0, 1, 2, 4]
     np.testing.assert_allclose(basis.recipe[:, 3], [5, 2, -1, 0], atol=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_nearly_dependent_columns_are_not_blamed_for_an_exact_dependence(seed):
+    a, b, c, d, e = np.random.default_rng(seed).normal(size=(5, 3000))
+    x = np.column_stack([np.ones(3000), a, a + b / 300, b + c / 3000, d, e, d - e])
+    basis = independent_columns(x, np.ones(3000))
+    assert (basis.kept.tolist(), basis.sources(6).tolist()) == ([0, 1, 2, 3, 4, 5], [4, 5])

@@ -68,6 +68,17 @@ def independent_columns(x: Matrix, w: Floats) -> Basis:
     return basis_of_gram(_gram(x, w))
 
 
+def _spare_weak_columns(recipe: Floats, gram: Floats, kept: Ints, weak: list[int]) -> None:
+    """Rounding error gives them a false part in every recipe, so those that can, do without."""
+    places = np.delete(np.arange(len(kept)), weak)
+    firm = kept[places]
+    without = np.linalg.solve(gram[np.ix_(firm, firm)], gram[firm])
+    left = gram.diagonal() - (without * gram[firm]).sum(axis=0)
+    whole = np.flatnonzero(left <= UNEXPLAINED * gram.diagonal())
+    recipe[:, whole] = 0
+    recipe[np.ix_(places, whole)] = without[:, whole]
+
+
 def basis_of_gram(gram: Floats) -> Basis:
     """The same, from the columns' sums of squares and products."""
     width = len(gram)
@@ -83,9 +94,11 @@ def basis_of_gram(gram: Floats) -> Basis:
             kept.append(column)
     factor = np.triu(factor[: len(kept)])
     upper = np.triu(factor[:, kept])
+    weak = np.flatnonzero(upper.diagonal() ** 2 < WEAK * gram.diagonal()[kept]).tolist()
     recipe = np.linalg.solve(upper, factor) if kept else factor
+    if weak:
+        _spare_weak_columns(recipe, gram, np.array(kept), weak)
     recipe[abs(recipe) < 1e-8] = 0
     recipe[:, kept] = np.eye(len(kept))
-    weak = np.flatnonzero(upper.diagonal() ** 2 < WEAK * gram.diagonal()[kept]).tolist()
     remainders = {k: np.linalg.solve(upper, np.eye(len(kept))[k]).astype(float) for k in weak}
     return Basis(np.array(kept, dtype=int), np.asarray(recipe, dtype=float), remainders)
