@@ -16,7 +16,11 @@ from logitreport.stats.arrays import Bools, Floats, Ints, row_dots
 if TYPE_CHECKING:
     from scipy.sparse import csc_array, csr_array
 
-FEWEST_MARKED = 16  # columns; an array of fewer is as quick
+FEWEST_MARKED, LEAST_WORK = 16, 3e6  # columns, and rows × columns²: below them an array is as quick
+
+
+def is_worth_marking(rows: int, columns: int, marked: int) -> bool:
+    return marked >= FEWEST_MARKED and rows * columns**2 >= LEAST_WORK
 
 
 class Symmetric(NamedTuple):
@@ -84,7 +88,7 @@ class Sparse:
         """These columns, in rising order."""
         is_kept = np.isin(self.order, which)
         marked = np.flatnonzero(is_kept[self.full :])
-        if len(marked) < FEWEST_MARKED or not is_kept[0]:
+        if not is_kept[0] or not is_worth_marking(len(self), len(which), len(marked)):
             return self.columns(which)
         return Sparse(
             self.numbers.compress(is_kept[: self.full], axis=1),

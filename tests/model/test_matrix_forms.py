@@ -20,6 +20,11 @@ from logitreport.stats.sparse import Sparse
 PREDICTORS = ["age", "town", "ward", "sex", "flag", "debt", {"interaction": ["age", "sex"]}]
 
 
+@pytest.fixture(autouse=True)
+def even_small_tables_are_sparse(monkeypatch):
+    monkeypatch.setattr("logitreport.stats.sparse.LEAST_WORK", 0)
+
+
 def table(seed, rows=600):
     rng = np.random.default_rng(seed)
 

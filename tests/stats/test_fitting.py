@@ -6,6 +6,7 @@ import statsmodels.api as sm
 from scipy import optimize
 
 from logitreport.stats.fitting.binomial import Binomial
+from logitreport.stats.fitting.firth import FirthLikelihood
 from logitreport.stats.fitting.newton import fit
 from logitreport.stats.fitting.profile import deviance_gaps, profile_bounds
 from logitreport.stats.fitting.rank import independent_columns
@@ -92,3 +93,31 @@ def test_nearly_dependent_columns_are_not_blamed_for_an_exact_dependence(seed):
     x = np.column_stack([np.ones(3000), a, a + b / 300, b + c / 3000, d, e, d - e])
     basis = independent_columns(x, np.ones(3000))
     assert (basis.kept.tolist(), basis.sources(6).tolist()) == ([0, 1, 2, 3, 4, 5], [4, 5])
+
+
+def thin_cell(seed):
+    """A group of five rows has its own intercept and slope, so the penalty rests on single rows."""
+    rng = np.random.default_rng(seed)
+    x, group = rng.normal(size=60), np.arange(60) < 5
+    columns = np.column_stack([np.ones(60), group, x, group * x])
+    return FirthLikelihood(columns, (rng.logistic(size=60) < x) * 1.0, np.ones(60))
+
+
+def least_penalised_deviance(data, value):
+    """With the group's intercept held at `value`, from many starts."""
+
+    def penalised(rest):
+        eta = data.x @ np.insert(rest, 1, value)
+        variance = np.exp(-np.logaddexp(0, eta) - np.logaddexp(0, -eta))
+        information = data.x.T * variance @ data.x
+        return 2 * np.logaddexp(0, eta * data.sign).sum() - np.linalg.slogdet(information)[1]
+
+    return min(optimize.minimize(penalised, [0, 1, slope]).fun for slope in range(-12, 13, 3))
+
+
+@pytest.mark.parametrize("seed", [0, 115, 437])
+def test_a_firth_bound_is_not_cut_short_by_a_lower_peak(seed):
+    fitted = fit(thin_cell(seed))
+    for (bound,) in profile_bounds(fitted, np.eye(4)[1:2], 1.96):
+        rise = least_penalised_deviance(fitted.likelihood, bound) - fitted.deviance
+        assert rise == pytest.approx(1.96**2, abs=0.02)

@@ -8,7 +8,7 @@ import numpy as np
 
 from logitreport.model.terms.coding import Coding
 from logitreport.stats.arrays import Bools, Floats, Ints, Values
-from logitreport.stats.sparse import FEWEST_MARKED, Sparse
+from logitreport.stats.sparse import Sparse, is_worth_marking
 
 RARE = 0.1  # of the rows. A column that is zero in all the others is stored by its rows.
 GLANCE = 400  # rows that tell whether a number is mostly zero
@@ -70,13 +70,13 @@ def sparse_matrix(
 
     None if an array is as cheap: with few rare columns, or with rows that have many of them.
     """
-    if shape[0] < FEWEST_ROWS or shape[1] <= FEWEST_MARKED:
+    if shape[0] < FEWEST_ROWS or not is_worth_marking(*shape, shape[1]):
         return None
     is_rare, base = np.zeros(shape[1], dtype=bool), np.zeros(shape[1])
     for coding, block in codings:
         is_rare[block] = _rare_columns(coding, data[coding.variable])
         base[block] = -np.divide(coding.centres, coding.scales) * is_rare[block]
-    if is_rare.sum() < max(FEWEST_MARKED, shape[1] / 4):
+    if is_rare.sum() < shape[1] / 4 or not is_worth_marking(*shape, int(is_rare.sum())):
         return None
     from scipy.sparse import csr_array  # slow to import, and most models don't need it
 

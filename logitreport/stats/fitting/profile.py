@@ -14,6 +14,8 @@ OTHER_PEAK = 0.01  # in deviance
 CLOSELY, LOOSELY = 2e-5, 0.05
 LAST_STEP, LAST_HALVING = 0.015, 1e-5  # standard errors
 MOST_ROUNDS = 60
+MOST_RECHECKED_WORK = 7e8
+REACHES = 1, 2  # where other peaks are looked for, as multiples of a bound's distance
 
 
 def _refit_alone(likelihood: Likelihood, start: Floats, free: Floats, is_sound: bool) -> Fit:
@@ -98,18 +100,15 @@ def _step_to_bound(distance: Floats, rise: Floats, slope: Floats, se: Floats, z:
     return np.where(abs(bend) < abs(step) / 2, step + bend, step)
 
 
-def profile_bounds(fit: Fit, contrasts: Floats, z: float) -> tuple[Floats, Floats]:
-    """Where each contrast's profile deviance has risen by z squared. NaN if it never does.
+def _distances(
+    fit: Fit, root: Floats, signed: Floats, chord: Floats, distance: Floats, z: float
+) -> Floats:
+    """How far each contrast can rise, searched from `distance` times `chord` away from the fit.
 
     As in Venzon and Moolgavkar (Applied Statistics 37, 1988), the other parameters are only
     fitted as closely as the distance from the bound calls for.
     """
-    fit, contrasts = as_fitted(fit, contrasts)
-    signed = np.concatenate([-contrasts, contrasts])
-    root = _guiding_root(fit, len(signed))
-    white = signed @ root
-    se = np.sqrt(row_dots(white, white))
-    chord, distance = white @ root.T / (se**2)[:, None], z * se
+    se, chord, distance = np.linalg.norm(signed @ root, axis=1), chord.copy(), distance.copy()
     inside, outside = np.zeros(len(se)), np.full(len(se), np.inf)
     active, tolerance = np.arange(len(se)), np.full(len(se), LOOSELY)
     history: History = []
@@ -131,7 +130,7 @@ def profile_bounds(fit: Fit, contrasts: Floats, z: float) -> tuple[Floats, Float
 
         slope = -row_dots(fits.score, chord[active])
         proposed = now + _step_to_bound(now, rise, slope, se[active], z)
-        sound = (proposed >= least) & (proposed <= np.minimum(most, 4 * now))
+        sound = (rise > 0) & (proposed >= least) & (proposed <= np.minimum(most, 4 * now))
         distance[active] = np.where(sound, proposed, np.minimum((least + most) / 2, 2 * now))
         moved = np.maximum(
             abs(distance[active] - now) / scale, np.where(sound, abs(z - np.sqrt(rise)), 0)
@@ -141,5 +140,45 @@ def profile_bounds(fit: Fit, contrasts: Floats, z: float) -> tuple[Floats, Float
         going = (moved > close) | ~is_exact
         active, history = active[going], [(a[going], b[going]) for a, b in fits.history]
     distance[active] = np.nan
+    return distance
+
+
+def _straight_paths(signed: Floats, root: Floats) -> Floats:
+    """How all the parameters would follow each contrast, if the deviance were quadratic."""
+    white = signed @ root
+    return white @ root.T / row_dots(white, white)[:, None]
+
+
+def _past_other_peaks(fit: Fit, root: Floats, signed: Floats, distance: Floats, z: float) -> Floats:
+    """A bound is too near if a refit from some other start finds a higher peak there."""
+    for reach in REACHES:
+        known = np.flatnonzero(np.isfinite(distance))
+        if not len(known):
+            break
+        held, far = list(signed[known, None]), reach * distance[known, None]
+        starts = fit.beta + _straight_paths(signed[known], fit.root) * far
+        if reach > 1:  # on the way back from further out
+            starts = (
+                fit.beta
+                + (refit_holding(fit, root, held, starts, OTHER_PEAK / 100).beta - fit.beta) / reach
+            )
+        fits = refit_holding(fit, root, held, starts, OTHER_PEAK / 10)
+        is_higher = fits.deviance - fit.deviance < z**2 - OTHER_PEAK
+        near = known[is_higher]
+        chord = (fits.beta[is_higher] - fit.beta) / distance[near, None]
+        further = _distances(fit, root, signed[near], chord, distance[near], z)
+        distance[near] = np.fmax(distance[near], further)
+    return distance
+
+
+def profile_bounds(fit: Fit, contrasts: Floats, z: float) -> tuple[Floats, Floats]:
+    """Where each contrast's profile deviance has risen by z squared. NaN if it never does."""
+    fit, contrasts = as_fitted(fit, contrasts)
+    signed = np.concatenate([-contrasts, contrasts])
+    root = _guiding_root(fit, len(signed))
+    wald = z * np.linalg.norm(signed @ root, axis=1)
+    distance = _distances(fit, root, signed, _straight_paths(signed, root), wald, z)
+    if fit.likelihood.penalised and fit.likelihood.profile_work <= MOST_RECHECKED_WORK:
+        distance = _past_other_peaks(fit, root, signed, distance, z)
     estimate = contrasts @ fit.beta
     return estimate - distance[: len(contrasts)], estimate + distance[len(contrasts) :]
