@@ -31,6 +31,7 @@ from logitreport.sections.study.study import Study
 from logitreport.spec.base import name_key
 from logitreport.stats.arrays import Floats, Ints
 from logitreport.stats.distribution import Distribution
+from logitreport.stats.matrix import take_rows
 
 MOST_PATTERNS = 8
 MOSTLY_IMPUTED = 0.5  # as a fraction of missing information
@@ -125,9 +126,11 @@ def _complete_case_ratios(study: Study, complete: Ints, stated: list[Statement])
         return [None] * len(stated)
     rows = rows if rows.counted else rows.weighted(rows.w / rows.w.mean())
     fitted = fit_design(
-        Design(final.encoding, rows, final.design.x[complete]), study.spec.model.of_terms
+        Design(final.encoding, rows, take_rows(final.design.matrix, complete)),
+        study.spec.model.of_terms,
     )
-    return ratios_of(study, fitted.focused(final.focus), fitted.estimates(study.spec.model), stated)
+    by_wald = study.spec.model.model_copy(update={"intervals": "wald"})  # as the pooled ones are
+    return ratios_of(study, fitted.focused(final.focus), fitted.estimates(by_wald), stated)
 
 
 def _side_by_side(study: Study, of_class: str | None, complete: Ints) -> list[SideBySide]:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from logitreport.stats.arrays import Bools, Floats, Ints
+from logitreport.stats.arrays import Floats, Ints
 
 Rule = Literal["youden", "f1", "sensitivity", "specificity", "cost_ratio"]
 
@@ -20,14 +20,17 @@ class Ranking:
         self._is_last = np.append(ordered[1:] != ordered[:-1], True)
         del ordered
         self._y, self._score = y, score
-        self.tp, self.fp = (self._running(y == outcome, w) for outcome in (1, 0))
+        others = w[self.order]
+        events = others * y[self.order]
+        others -= events
+        self.tp, self.fp = self._running(events), self._running(others)
         self.events, self.non_events = float(self.tp[-1]), float(self.fp[-1])
         self.pairs = self.events * self.non_events
 
-    def _running(self, counts: Bools, w: Floats) -> Floats:
-        totals = w[self.order] * counts[self.order]
-        np.cumsum(totals, out=totals)
-        return np.append(0, totals if self._is_last.all() else totals[self._is_last])
+    def _running(self, weights: Floats) -> Floats:
+        totals = np.zeros(np.count_nonzero(self._is_last) + 1)
+        np.compress(self._is_last, np.cumsum(weights, out=weights), out=totals[1:])
+        return totals
 
     @property
     def scores(self) -> Floats:
