@@ -158,7 +158,7 @@ class Report(ABC):
         results = self.to_dict()
         files = {"results.json": json_bytes(results), **self.other_files()}
         results.pop("run")
-        return files, hashlib.sha256(json.dumps(results).encode()).hexdigest()
+        return files, hashlib.sha256(json.dumps(results, allow_nan=False).encode()).hexdigest()
 
     def write(
         self, directory: Path, formats: Collection[str], press: Press

@@ -32,7 +32,8 @@ class Unpenalised:
 
     @classmethod
     def known(cls, fitted: Fit, separation: Separation | None) -> "Unpenalised":
-        own = cls(fitted.likelihood, Basis(np.arange(len(fitted.beta)), np.eye(len(fitted.beta))))
+        unread = Basis(np.empty(0, dtype=int), np.empty((0, 0)))  # since nothing is left to fit
+        own = cls(fitted.likelihood, unread)
         own.found = fitted, separation
         return own
 

@@ -48,7 +48,7 @@ class NumberCells(StoredCells):
         for stored in list(self.table.columns.values()):
             if not is_text_type(stored.type) or not len(stored):
                 continue
-            if numbers.are_plain(stored[:GLANCE]) and "." in proven:
+            if "." in proven and numbers.are_plain(stored[:GLANCE]):
                 continue  # it has no comma, so it can prove nothing new
             written = Written.of(pc.utf8_trim_whitespace(stored[:GLANCE]).combine_chunks())
             mostly_numbers = (written.readable["."] | written.readable[","]).mean() > 0.5
